@@ -1,0 +1,23 @@
+"""The `ddx` command. Each command's module imports its machinery only when it runs, to start quickly."""
+
+import sys
+
+import typer
+
+from ddxkit.errors import InputError, MissingExtraError
+
+# Typer's own tracebacks print local variables, which would hold patient text.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def ddx() -> None:
+    """Differential diagnosis from free text, ICD-10-CM coding and hierarchical scoring."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, MissingExtraError, OSError) as error:
+        print(f"ddx: {error}", file=sys.stderr)
+        sys.exit(2)
