@@ -1,0 +1,1 @@
+"""The findings vocabulary and the conditions, as data files and their readers."""
