@@ -1,0 +1,1 @@
+"""The DDXPlus dataset: its files, its codes and its patients as text."""
