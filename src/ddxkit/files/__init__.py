@@ -1,0 +1,1 @@
+"""Files as people save them: tables and cases in, whole files out."""

@@ -1,0 +1,130 @@
+"""Case files: each row as a `Case` with its gold answer, or the reason why it is not one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from itertools import chain, islice
+
+from pydantic import ValidationError
+
+from ddxkit.errors import InputError
+from ddxkit.files.demographics import parse_age, parse_sex
+from ddxkit.files.differentials import Entry, parse_codes, parse_differential
+from ddxkit.files.grids import HEADER_SEARCH_ROWS
+from ddxkit.files.rows import Row, cell_text, column_key
+from ddxkit.files.sources import Source, display_name
+from ddxkit.files.tables import read_rows, require_column
+from ddxkit.schema import MAX_NOTE_CHARACTERS, Assessment, Case
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """The file's names for the columns that we read."""
+
+    text: str = "text"
+    id: str = "id"
+    age: str = "age"
+    sex: str = "sex"
+    diagnosis: str = "diagnosis"
+    differential: str = "differential"
+
+    def require_chosen(self, head: list[Row], name: str) -> None:
+        """A column that the user named must exist, though the default one is optional."""
+        for column in fields(self):
+            if (chosen := getattr(self, column.name)) != column.default:
+                require_column(head, [chosen], name, f"--{column.name}-column")
+
+
+@dataclass(frozen=True, slots=True)
+class Gold:
+    """What is known to be right for a case. Any part may be missing."""
+
+    diagnosis: str | None = None
+    differential: tuple[Entry, ...] = ()
+    accepted_codes: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names in the differential."""
+        return tuple(entry.name for entry in self.differential)
+
+
+@dataclass(slots=True)
+class CaseRecord:
+    """Either `case` or `error` is set. `fingerprint` identifies a DDXPlus patient."""
+
+    id: str
+    row: Row
+    case: Case | None = None
+    gold: Gold = field(default_factory=Gold)
+    fingerprint: int | None = None
+    error: str | None = None
+
+    def failure(self, model: str) -> Assessment:
+        """What stands in the output in place of a bad row."""
+        return Assessment(id=self.id, model=model, status="error", reason=self.error)
+
+
+def read_cases(
+    source: Source, *, columns: Columns | None = None, encoding: str = "utf-8", with_gold: bool = True
+) -> Iterator[CaseRecord]:
+    """Stream a case file or a DDXPlus patient file. A row without an id gets its place among the rows, from 1."""
+    columns = columns or Columns()
+    rows = read_rows(source, [columns.text, "evidences"], encoding=encoding, option="--text-column")
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    columns.require_chosen(head, display_name(source))
+    for place, row in enumerate(chain(head, rows), 1):
+        record = CaseRecord(row.text(columns.id) or str(place), row)
+        try:
+            _fill(record, columns, with_gold)
+        except InputError as error:
+            record.error = f"row {row.number}: {error}"
+        yield record
+
+
+def read_gold(row: Row, columns: Columns) -> Gold:
+    """The gold of a case file's or a DDXPlus file's row."""
+    if is_patient(row, columns):
+        from ddxkit.ddxplus.patients import parse_patient
+
+        patient = parse_patient(row.cells)
+        return Gold(patient.pathology, tuple(map(Entry, patient.differential)))
+    return Gold(
+        row.text(columns.diagnosis) or None,
+        parse_differential(row.get(columns.differential)),
+        parse_codes(row.get("accepted_codes")),
+    )
+
+
+def is_patient(row: Row, columns: Columns) -> bool:
+    return "evidences" in row.cells and column_key(columns.text) not in row.cells
+
+
+def _fill(record: CaseRecord, columns: Columns, with_gold: bool) -> None:
+    row = record.row
+    if row.error:
+        raise InputError(row.error)
+    if is_patient(row, columns):
+        from ddxkit.ddxplus.patients import parse_patient
+        from ddxkit.ddxplus.reports import render
+
+        patient = parse_patient(row.cells)
+        record.gold = Gold(patient.pathology, tuple(map(Entry, patient.differential)))
+        record.fingerprint = patient.fingerprint
+        record.case = Case(id=record.id, text=render(patient))  # The reader finds age and sex in the report.
+        return
+    if with_gold:
+        record.gold = read_gold(row, columns)
+    if fingerprint := row.text("fingerprint"):
+        record.fingerprint = int(fingerprint) if fingerprint.isdecimal() and len(fingerprint) <= 20 else None
+    if column_key(columns.text) not in row.cells:
+        raise InputError(f"'{columns.text}' is missing")
+    if isinstance(row.get(columns.text), list | dict):
+        raise InputError(f"'{columns.text}' is not text")
+    text = cell_text(row.get(columns.text))
+    if len(text) > MAX_NOTE_CHARACTERS:
+        raise InputError(f"the note has {len(text):,} characters; the limit is {MAX_NOTE_CHARACTERS:,}")
+    age, sex = parse_age(row.get(columns.age)), parse_sex(row.get(columns.sex) or row.get("gender"))
+    try:
+        record.case = Case(id=record.id, text=text, age=age, sex=sex)
+    except ValidationError:  # Its own message would quote the note.
+        raise InputError("the text is not valid Unicode") from None

@@ -1,0 +1,51 @@
+"""Age and sex as people type them in a column."""
+
+import re
+import unicodedata
+
+from ddxkit.errors import InputError
+from ddxkit.files.rows import cell_text
+from ddxkit.schema import MAX_AGE, Sex
+
+_UNKNOWN = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "unk", "not known", "not stated"}
+_SEXES: dict[str, Sex | None] = {
+    **dict.fromkeys(("f", "female", "fem", "woman", "w", "girl"), "F"),
+    **dict.fromkeys(("m", "male", "man", "boy"), "M"),
+    **dict.fromkeys(("u", "x", "o", "other", "intersex", "non-binary", "nonbinary", "prefer not to say"), None),
+}
+_UNITS_PER_YEAR = {"y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}
+_UNIT = r"y(?:ears?|rs?|/?o|\.o)?|m(?:onths?|ths?|os?)?|w(?:eeks?|ks?)?|d(?:ays?)?"
+_AGE_PART = rf"(\d+(?:,\d\d?|\.\d+)?)\+?[ -]*({_UNIT})?"
+_AGE = re.compile(rf"{_AGE_PART}(?:(?<=[a-z]),? ?{_AGE_PART}(?<=[a-z]))?(?:[ -]old)?")
+
+
+def _plain(value: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell_text(value)).lower().split()).removesuffix(".")
+
+
+def _quoted(text: str) -> str:
+    """A long cell may be a note in the wrong column, which a message must not repeat."""
+    return f" '{text}'" if len(text) <= 12 else ""
+
+
+def parse_age(value: object) -> float | None:
+    """Years, from `45`, `45.0`, `45 y/o`, `6 months` or `2y 3m`."""
+    text = _plain(value)
+    if text in _UNKNOWN:
+        return None
+    match = _AGE.fullmatch(text) if len(text) < 40 else None
+    if match is None:
+        raise InputError(f"the age{_quoted(text)} is not a number from 0 to {MAX_AGE} or a time such as '6 months'")
+    parts = [match.group(1, 2), match.group(3, 4)]
+    years = sum(float(n.replace(",", ".")) / _UNITS_PER_YEAR[(unit or "y")[0]] for n, unit in parts if n)
+    if years > MAX_AGE:
+        raise InputError(f"the age{_quoted(text)} is over {MAX_AGE} years")
+    return round(years, 3)
+
+
+def parse_sex(value: object) -> Sex | None:
+    """`F` or `M` from `f`, `Female`, `Woman` and the like. Digits are refused: data sets disagree on them."""
+    text = _plain(value)
+    if text not in _SEXES and text not in _UNKNOWN:
+        raise InputError(f"the sex{_quoted(text)} is not F, M, female, male or empty")
+    return _SEXES.get(text)

@@ -1,0 +1,46 @@
+"""One row of a table, whatever the file's format."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+
+@lru_cache(maxsize=1024)
+def column_key(header: str) -> str:
+    """`Accepted Codes`, `accepted-codes` and `acceptedCodes` are all `accepted_codes`."""
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", header))
+    return "_".join(re.split(r"[\s_-]+", words.strip())).lower()
+
+
+def cell_text(value: object) -> str:
+    """A cell as it was typed: spreadsheets store the id 7 as 7.0, and data frames store nothing as NaN."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+@dataclass(slots=True)
+class Row:
+    """`number` is what an editor or a spreadsheet shows beside the row. A row with an `error` may lack cells."""
+
+    number: int
+    cells: dict[str, object]
+    error: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)  # column key -> the file's own spelling
+
+    @classmethod
+    def from_record(cls, number: int, record: Mapping[str, object]) -> "Row":
+        headers = {column_key(str(header)): header for header in record}
+        return cls(number, {key: record[header] for key, header in headers.items()}, headers=headers)
+
+    def get(self, column: str) -> object:
+        return self.cells.get(column_key(column))
+
+    def text(self, column: str) -> str:
+        """The cell without surrounding space; empty if the row has no such column."""
+        return cell_text(self.get(column)).strip()

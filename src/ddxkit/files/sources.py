@@ -1,0 +1,78 @@
+"""Open a path, a compressed file or standard input, and explain why one cannot be read."""
+
+import codecs
+import gzip
+import io
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from ddxkit.errors import InputError
+
+Source = str | Path
+STANDARD_INPUT = "-"
+MAX_LINE_CHARACTERS = 50_000_000
+
+
+def display_name(source: Source) -> str:
+    return "standard input" if str(source) == STANDARD_INPUT else str(source)
+
+
+@contextmanager
+def open_bytes(source: Source) -> Iterator[tuple[IO[bytes], str]]:
+    """Give the unpacked bytes, and the lower-case extension of what was unpacked."""
+    path = Path(source)
+    suffix = path.suffix.lower()
+    try:
+        with ExitStack() as stack:
+            if str(source) == STANDARD_INPUT:
+                yield sys.stdin.buffer, ""
+            elif suffix == ".gz":
+                yield cast(IO[bytes], stack.enter_context(gzip.open(path))), Path(path.stem).suffix.lower()
+            elif suffix == ".zip":
+                archive = stack.enter_context(zipfile.ZipFile(path))
+                member = _only_member(archive, path)
+                yield stack.enter_context(archive.open(member)), PurePosixPath(member.filename).suffix.lower()
+            else:
+                yield stack.enter_context(path.open("rb")), suffix
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged, cut short or not a {suffix} file") from error
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _only_member(archive: zipfile.ZipFile, path: Path) -> zipfile.ZipInfo:
+    # macOS adds hidden files to the archives that it makes.
+    members = [m for m in archive.infolist() if not m.is_dir() and not PurePosixPath(m.filename).name.startswith(".")]
+    if len(members) != 1:
+        raise InputError(f"{path} holds {len(members)} files: unpack it and name one")
+    if members[0].flag_bits & 1:
+        raise InputError(f"{path} needs a password: unpack it first")
+    return members[0]
+
+
+def decode_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[str]:
+    """Give each line with its line end."""
+    try:
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        text = io.TextIOWrapper(stream, encoding=codec, newline="")
+        while line := text.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise InputError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters: use JSON Lines or CSV")
+            yield line
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is not a known encoding; try cp1252 or utf-16") from None
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {encoding} text: name its encoding with --encoding, such as cp1252 or utf-16"
+        ) from None
+
+
+def read_lines(source: Source, encoding: str = "utf-8") -> Iterator[str]:
+    """Stream a text file's lines, each with its line end."""
+    with open_bytes(source) as (stream, _):
+        yield from decode_lines(stream, display_name(source), encoding)
