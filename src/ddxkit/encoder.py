@@ -1,0 +1,56 @@
+"""Runs a small text encoder from a folder holding `model.onnx` and `tokenizer.json`, without torch."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+MODEL_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+_TOKENS_A_BATCH = 512  # Small enough for the activations to stay in the processor's cache.
+
+
+def group_by_length(token_ids: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+    """Batches of places in `token_ids`, each holding texts of one length."""
+    by_length = defaultdict(list)
+    for place, ids in enumerate(token_ids):
+        by_length[len(ids)].append(place)
+    for length, places in by_length.items():
+        size = max(1, _TOKENS_A_BATCH // length)
+        yield from (places[start : start + size] for start in range(0, len(places), size))
+
+
+class TextEncoder:
+    """A tokenizer and a model. Nothing is padded, so a text's result never depends on its batch. Thread-safe.
+
+    Nothing is truncated either: callers keep each text within the model's 512 positions.
+    `threads=0` uses every core.
+    """
+
+    def __init__(self, folder: Path, threads: int = 0) -> None:
+        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Idle threads would otherwise spin on cores that the Python between two calls needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(str(folder / MODEL_FILE), options, ["CPUExecutionProvider"])
+
+    def batches(self, token_ids: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], list[NDArray[Any]]]]:
+        """For each batch, its places in `token_ids` and the model's outputs, with a row for each place."""
+        for places in group_by_length(token_ids):
+            input_ids = np.array([token_ids[place] for place in places], dtype=np.int64)
+            yield places, self._session.run(None, {"input_ids": input_ids})
+
+    def run(self, token_ids: Sequence[Sequence[int]]) -> list[tuple[NDArray[Any], ...]]:
+        """For each text, in order, its row of each of the model's outputs."""
+        rows = {
+            place: row
+            for places, outputs in self.batches(token_ids)
+            for place, row in zip(places, zip(*outputs, strict=True), strict=True)
+        }
+        return [rows[place] for place in range(len(token_ids))]
