@@ -27,6 +27,9 @@ class Columns:
     diagnosis: str = "diagnosis"
     differential: str = "differential"
 
+    def names(self) -> list[str]:
+        return [getattr(self, column.name) for column in fields(self)]
+
     def require_chosen(self, head: list[Row], name: str) -> None:
         """A column that the user named must exist, though the default one is optional."""
         for column in fields(self):

@@ -15,7 +15,7 @@ _SEXES: dict[str, Sex | None] = {
 }
 _UNITS_PER_YEAR = {"y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}
 _UNIT = r"y(?:ears?|rs?|/?o|\.o)?|m(?:onths?|ths?|os?)?|w(?:eeks?|ks?)?|d(?:ays?)?"
-_AGE_PART = rf"(\d+(?:,\d\d?|\.\d+)?)\+?[ -]*({_UNIT})?"
+_AGE_PART = rf"(\d+(?:,\d\d?|\.\d+(?:e[+-]\d\d)?)?)\+?[ -]*({_UNIT})?"
 _AGE = re.compile(rf"{_AGE_PART}(?:(?<=[a-z]),? ?{_AGE_PART}(?<=[a-z]))?(?:[ -]old)?")
 
 

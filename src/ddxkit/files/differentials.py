@@ -5,10 +5,11 @@ import json
 import re
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from ddxkit.errors import InputError
-from ddxkit.files.prose import split_prose
+from ddxkit.files.prose import BRACKETED_CODE, split_prose
 from ddxkit.files.rows import cell_text, column_key
 
 MAX_LIST_LENGTH = 1_000
@@ -25,6 +26,15 @@ class Entry(NamedTuple):
     code: str | None = None
 
 
+@lru_cache(maxsize=1 << 14)  # Large files repeat a few names.
+def text_entry(text: str) -> Entry:
+    """`Pneumonia (J18.9)` is a name with its code, but `Trisomy 21 (T21)` is a name with its short form."""
+    match = BRACKETED_CODE.search(text)
+    if match and match.start() and match[1][1:] not in text[: match.start()] and match.end() == len(text):
+        return Entry(text[: match.start()].strip(), match[1])
+    return Entry(text)
+
+
 def parse_differential(cell: object) -> tuple[Entry, ...]:
     """Keep the author's order, except that `[name, probability]` pairs are put most probable first."""
     if isinstance(cell, str):
@@ -37,6 +47,8 @@ def parse_differential(cell: object) -> tuple[Entry, ...]:
         return ()
     if len(cell) > MAX_LIST_LENGTH:
         raise InputError(f"the list has {len(cell):,} diagnoses; the limit is {MAX_LIST_LENGTH:,}")
+    if set(map(type, cell)) == {str}:
+        return tuple([text_entry(name) for item in cell if (name := item.strip())])
     if all(isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[1], int | float) for item in cell):
         cell = [name for name, _ in sorted(cell, key=lambda pair: -pair[1])]
     return tuple(entry for entry in map(_entry, cell) if entry.name)
@@ -76,7 +88,7 @@ def _unwrap(cell: Mapping[str, object]) -> object:
 
 def _entry(item: object) -> Entry:
     if isinstance(item, str) or item is None:
-        return Entry((item or "").strip())
+        return text_entry((item or "").strip())
     if not isinstance(item, Mapping):
         raise InputError("a diagnosis in the list is not a name, a code or an object with a 'name'")
     fields = {column_key(str(key)): cell_text(value).strip() for key, value in item.items()}

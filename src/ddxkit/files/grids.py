@@ -37,7 +37,8 @@ def workbook_rows(stream: IO[bytes], name: str, expect: Collection[str]) -> Iter
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        sheets = [book.get_sheet_by_name(sheet).to_python(skip_empty_area=False) for sheet in book.sheet_names]
+        opened = (book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in book.sheet_names)
+        sheets = [sheet.to_python(skip_empty_area=False) for sheet in opened]
     except CalamineError as error:
         raise InputError(f"{name} is damaged, locked or not a workbook") from error
     found = [(_find_header(sheet[:HEADER_SEARCH_ROWS], expect), sheet) for sheet in sheets]

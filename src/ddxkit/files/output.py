@@ -24,6 +24,8 @@ def open_output(path: Path | None, *, inputs: Iterable[str | Path] = ()) -> Iter
     A name that ends in `.gz` is compressed. `inputs` are files that must not be overwritten.
     """
     if path is None or str(path) == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Whatever the locale, `> file` must give a file that we can read.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         yield sys.stdout
         return
     if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.

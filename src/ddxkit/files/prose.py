@@ -2,6 +2,7 @@
 
 import re
 
+BRACKETED_CODE = re.compile(r"\((?:ICD[-\w]{0,7}:? )?([A-Z]\d[\dAB](?:\.[\dA-Z]{1,4})?)\)")
 _LEAD = r"[ \t>#*_+]{0,12}"
 _NUMBERED = re.compile(rf"({_LEAD})\(?(\d{{1,3}})(?:[.):]|\s?[-–](?=\s))(?!\d)(.*)")
 _BULLETED = re.compile(r"([ \t]{0,12})(?:[-*+][ \t]|[•‣◦▪–])(.*)")
@@ -15,7 +16,12 @@ _RANK_LABEL = re.compile(
 _REMARK = re.compile(r":(?:\s|$)|\s[-–]{1,2}\s|—|(?<=[a-z)]{3})\.\s")
 _PERCENT = re.compile(r"\([^()]{0,30}\d ?%[^()]{0,30}\)|[~≈]?\b\d{1,3}(?:\.\d{1,3})? ?%$")
 _TRAILING_CODE = re.compile(r"\b[A-Z]\d\d\.[0-9A-Z]{1,4}\b")
-_SEPARATORS = [re.compile(rf"{marks}(?![^()]{{0,80}}\))") for marks in (r"[;|\n]", r",\s?")]
+# Not inside brackets, and not the comma of a karyotype.
+_SEPARATORS = [
+    re.compile(rf"{marks}(?![^()]{{0,80}}\))") for marks in (r"[;|\n]", r"(?:,\s|(?<!\b\d\d),|,(?![XY]))\s?")
+]
+_ONLY_CODES = re.compile(r"(?:[A-Za-z]\d\d[\w.]{0,5}\s+)+")
+_NO_ANSWER = ("n/a", "#n/a", "na", "nan", "none", "null", "-")
 # After a comma these words go on describing the same diagnosis, as in ICD titles.
 _QUALIFIER = re.compile(
     r"\s*(?:(?:un|not |other )specified|not |with(?:out)? |due |secondary to|likely|possibly|probably|e\.g|i\.e|such as"
@@ -28,6 +34,10 @@ _QUALIFIER = re.compile(
 
 def split_prose(text: str) -> list[str]:
     """Give the names in order, without their numbers, emphasis and explanations."""
+    if text.lower() in _NO_ANSWER:
+        return []
+    if _ONLY_CODES.fullmatch(f"{text} "):
+        return text.split()
     lines = [line.rstrip() for line in text.splitlines() if line.strip()]
     items = _numbered(lines) or _bulleted(lines) or _table_cells(lines) or _separated(lines)
     return [name for item in items if (name := _name(item))]
@@ -72,7 +82,7 @@ def _separated(lines: list[str]) -> list[str]:
     if len(items) > 1:
         return items
     text = _without_rank_label(text)
-    if _REMARK.search(text):
+    if _REMARK.search(text) or ((code := BRACKETED_CODE.search(text)) and code.end() == len(text)):
         return [text]
     items = []
     for part in _SEPARATORS[1].split(text):

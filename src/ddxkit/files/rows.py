@@ -15,6 +15,12 @@ def column_key(header: str) -> str:
     return "_".join(re.split(r"[\s_-]+", words.strip())).lower()
 
 
+@lru_cache(maxsize=64)
+def _keyed(headers: tuple[str, ...]) -> tuple[list[str], Mapping[str, str]]:
+    keys = [column_key(str(header)) for header in headers]
+    return keys, dict(zip(keys, map(str, headers), strict=True))
+
+
 def cell_text(value: object) -> str:
     """A cell as it was typed: spreadsheets store the id 7 as 7.0, and data frames store nothing as NaN."""
     if isinstance(value, str):
@@ -35,8 +41,8 @@ class Row:
 
     @classmethod
     def from_record(cls, number: int, record: Mapping[str, object]) -> "Row":
-        headers = {column_key(str(header)): header for header in record}
-        return cls(number, {key: record[header] for key, header in headers.items()}, headers=headers)
+        keys, headers = _keyed(tuple(record))
+        return cls(number, dict(zip(keys, record.values(), strict=True)), None, headers)
 
     def get(self, column: str) -> object:
         return self.cells.get(column_key(column))
