@@ -1,7 +1,7 @@
 """Options that several commands share. Give each its default where it is used."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -35,4 +35,40 @@ DiagnosisColumn = Annotated[
 ]
 DifferentialColumn = Annotated[
     str, typer.Option("--differential-column", metavar="NAME", help="Column that holds the gold differential.")
+]
+
+ScoreFormat = Annotated[
+    Literal["table", "json", "csv", "markdown", "latex"] | None,
+    typer.Option("--format", "-f", help="By default, --output's ending, or a table."),
+]
+Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML report.")]
+Top = Annotated[int | None, typer.Option("--top", min=1, metavar="N", help="Keep the first N diagnoses of an answer.")]
+GoldTop = Annotated[int | None, typer.Option("--gold-top", min=1, metavar="N", help="Keep the first N of a gold list.")]
+Depth = Annotated[
+    int | None,
+    typer.Option("--depth", min=1, max=7, metavar="N", help="ICD levels counted; 4 ends at the subcategory."),
+]
+Match = Annotated[
+    Literal["category", "code"], typer.Option("--match", help="What must agree for a top-k hit under another name.")
+]
+Resamples = Annotated[int, typer.Option("--resamples", min=0, metavar="N", help="Bootstrap resamples; 0 for none.")]
+By = Annotated[
+    str | None, typer.Option("--by", metavar="COLUMN", help="Also score each value of this column; age is in bands.")
+]
+
+Age = Annotated[str | None, typer.Option("--age", metavar="AGE", help="Such as 45 or '6 months'; overrules the note.")]
+Sex = Annotated[str | None, typer.Option("--sex", metavar="F|M", help="Overrules the note.")]
+Conditions = Annotated[
+    Path | None, typer.Option("--conditions", help="Your own conditions, added to the general model's.")
+]
+
+Overrides = Annotated[
+    Path | None, typer.Option("--overrides", help="A table of text and code that overrules the coder.")
+]
+Retriever = Annotated[
+    str | None,
+    typer.Option("--retriever", metavar="NAME", help="A sentence-transformers model, in place of the bundled one."),
+]
+Reranker = Annotated[
+    str | None, typer.Option("--reranker", metavar="llm:NAME", help="An LLM that picks among the top 15 codes.")
 ]

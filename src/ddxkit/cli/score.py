@@ -1,0 +1,77 @@
+"""`ddx score`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from ddxkit.cli import options
+from ddxkit.cli.coders import chosen_coder
+
+if TYPE_CHECKING:
+    from ddxkit.scoring.results import Leaderboard
+
+PROBLEMS_SHOWN = 20
+_FORMATS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+
+
+def score(
+    gold: Annotated[Path, typer.Argument(help="Cases with a diagnosis or a differential, or DDXPlus patients.")],
+    predictions: Annotated[list[Path], typer.Argument(help="Answers by id: a row or a column for each system.")],
+    format_: options.ScoreFormat = None,
+    output: options.Output = None,
+    report: options.Report = None,
+    top: options.Top = None,
+    gold_top: options.GoldTop = None,
+    depth: options.Depth = None,
+    match: options.Match = "category",
+    resamples: options.Resamples = 1000,
+    by: options.By = None,
+    overrides: options.Overrides = None,
+    retriever: options.Retriever = None,
+    reranker: options.Reranker = None,
+    base_url: options.BaseUrl = None,
+    id_column: options.IdColumn = "id",
+    diagnosis_column: options.DiagnosisColumn = "diagnosis",
+    differential_column: options.DifferentialColumn = "differential",
+    answer_column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Column that holds the answers; repeat for more systems.")
+    ] = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Score and rank systems' differentials by top-k accuracy and hierarchical F1."""
+    from ddxkit.files.cases import Columns
+    from ddxkit.files.output import open_output
+    from ddxkit.scoring import api
+
+    with open_output(output, inputs=filter(None, [gold, *predictions, overrides])) as stream:
+        board = api.score(
+            gold,
+            predictions,
+            top=top,
+            gold_top=gold_top,
+            depth=depth,
+            match=match,
+            resamples=resamples,
+            by=by,
+            coder=chosen_coder(overrides, retriever, reranker, base_url, encoding),
+            report=report,
+            columns=Columns(id=id_column, diagnosis=diagnosis_column, differential=differential_column),
+            answer_columns=answer_column or (),
+            encoding=encoding,
+        )
+        show(board, format_, output, stream)
+    raise typer.Exit(1 if board.problems else 0)
+
+
+def show(board: "Leaderboard", format_: str | None, output: Path | None, stream: TextIO) -> None:
+    """Write the scores, and put their notes and problems on standard error."""
+    from ddxkit.scoring.formats import printable, write_leaderboard
+
+    write_leaderboard(board, format_ or _FORMATS.get(output.suffix.lower() if output else "", "table"), stream)
+    stream.flush()
+    hidden = len(board.problems) - PROBLEMS_SHOWN
+    more = [f"{hidden:,} more problems are listed by --format json"] if hidden > 0 else []
+    for message in [*board.notes, *board.problems[:PROBLEMS_SHOWN], *more]:
+        print(f"ddx: {printable(message)}", file=sys.stderr)

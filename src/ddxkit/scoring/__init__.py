@@ -1,0 +1,1 @@
+"""Flat and hierarchical scores of differentials, and the leaderboard that compares systems."""
