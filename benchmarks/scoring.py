@@ -79,6 +79,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     random.seed(0)
     sampled = random.sample(load_tree().codes, arguments.codes)
-    if arguments.file_cases:  # First: a child's peak memory starts from its parent's.
+    if arguments.file_cases:  # First, since a child's peak memory is never below its parent's.
         from_files(sampled, arguments.file_cases)
     against_hiclass(sampled, arguments.cases)

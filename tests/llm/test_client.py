@@ -89,6 +89,12 @@ def test_a_refused_parameter_is_dropped(llm_server):
     assert len(llm_server.requests) == 3
 
 
+def test_only_a_model_that_reasons_gets_more_tokens(llm_server):
+    llm_server.answer = in_turn((200, {}, '{"choices": [{"message": {"content": null}, "finish_reason": "length"}]}'))
+    assert ask(llm_server.url, ["a", "aa"], concurrency=1) == [1, 2]
+    assert [request["max_completion_tokens"] for request in llm_server.requests] == [1024, 16_384, 16_384]
+
+
 def test_text_and_keys_go_only_where_the_user_said(llm_server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for-openai-alone")
     monkeypatch.setenv("OPENAI_BASE_URL", llm_server.url)

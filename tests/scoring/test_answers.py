@@ -89,3 +89,14 @@ def test_unusable_input(run, gold, answers, message):
 def test_groups(run):
     groups = run("id,differential\n8,I10\n", by="Age").systems[0].groups
     assert {group: (scores.n, scores.top1) for group, scores in groups.items()} == {"0-17": (1, 1), "65+": (1, 0)}
+
+
+def test_a_comma_does_not_split_a_ranked_column(run):
+    board = run('id,Dx 1,Dx 2\n8,"Hand, foot and mouth disease",I10\n')
+    assert (board.systems[0].precision, board.systems[0].top1, board.systems[0].top3) == (0.25, 0, 0.5)
+
+
+def test_a_stray_row_is_not_a_system(run):
+    board = run("id,system,differential\n8,A,I10\nTotal,,\n")
+    assert list(recalls(board)) == ["A"]
+    assert "row 3: no system" in board.problems[0]

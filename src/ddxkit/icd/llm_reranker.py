@@ -8,7 +8,7 @@ from functools import partial
 from pydantic import BaseModel
 
 from ddxkit.icd.coding import Coding
-from ddxkit.icd.tree import CODE_PATTERN, spell_code
+from ddxkit.icd.tree import spell_code
 from ddxkit.llm.client import Failure, LlmClient, Request, object_schema
 
 _NONE = "NONE"
@@ -52,8 +52,9 @@ def _request(coding: Coding) -> Request[_Choice]:
 
 def _read(offered: Sequence[str], text: str) -> _Choice:
     """Take the JSON field or, from a server that ignores the schema, the only code in the text."""
-    written = re.findall(r'"code"\s*:\s*"([^"]*)"', text) or re.findall(rf"\b(?:{CODE_PATTERN}|{_NONE})\b", text)
-    codes = {spell_code(code) or code.upper() for code in written}
+    in_prose = [word for word in re.findall(r"\w[\w.]*", text) if spell_code(word) or word.rstrip(".") == _NONE]
+    written = re.findall(r'"code"\s*:\s*"([^"]*)"', text) or in_prose
+    codes = {spell_code(code) or code.upper().rstrip(".") for code in written}
     if len(codes) != 1 or not codes.issubset(offered):
         raise ValueError("not one of the candidates")
     return _Choice(code=codes.pop())

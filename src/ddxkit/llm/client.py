@@ -19,9 +19,10 @@ from ddxkit.llm.cache import AnswerCache, default_cache_path, request_key
 
 T = TypeVar("T", bound=BaseModel)
 ATTEMPTS_AT_A_VALID_ANSWER = 2
-MAX_ANSWER_TOKENS = 8192  # Reasoning counts too. Without a limit, a small model that loops never stops.
+# A small model may loop until it meets the limit, so the high one is only for a model that is seen to reason first.
+ANSWER_TOKENS, REASONING_TOKENS = 1024, 16_384
 _OPTIONAL_PARAMETERS = ("temperature", "response_format", "max_completion_tokens")
-_THINKING = re.compile(r"^.*</think>", re.DOTALL)
+_THINKING = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class LlmClient:
         self._concurrency = concurrency or _concurrency_from_environment()
         self._cache = AnswerCache(cache or default_cache_path())
         self._refused: set[str] = set()
+        self._tokens = ANSWER_TOKENS
         # A key that was issued by OpenAI goes to no one else.
         is_openai = self._server == "https://api.openai.com"
         key = api_key or os.environ.get("DDX_LLM_API_KEY") or (os.environ.get("OPENAI_API_KEY") if is_openai else None)
@@ -112,7 +114,7 @@ class LlmClient:
             if isinstance(text, Failure):
                 return text
             try:
-                value = request.read(_THINKING.sub("", text).strip())
+                value = request.read(text)
             except ValueError:
                 correction = "That was not a valid answer. Reply with only the JSON that was asked for."
                 messages += [{"role": "assistant", "content": text[:2000]}, {"role": "user", "content": correction}]
@@ -123,11 +125,12 @@ class LlmClient:
 
     def _complete(self, messages: Any, schema: Mapping[str, object]) -> str | Failure:
         shape = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-        wanted = zip(_OPTIONAL_PARAMETERS, (0, shape, MAX_ANSWER_TOKENS), strict=True)
+        wanted = zip(_OPTIONAL_PARAMETERS, (0, shape, self._tokens), strict=True)
         options: dict[str, Any] = {name: value for name, value in wanted if name not in self._refused}
         try:
             reply = self._openai.chat.completions.create(model=self.model, messages=messages, **options)
-            return str(reply.choices[0].message.content or "")
+            text = _THINKING.sub("", reply.choices[0].message.content or "").strip()
+            was_cut = reply.choices[0].finish_reason == "length"
         except openai.APIStatusError as error:
             # Reasoning models refuse a temperature, and some servers a schema.
             refused = {name for name in options if name in error.response.text}
@@ -140,6 +143,10 @@ class LlmClient:
             raise InputError(f"the LLM server {self._base_url} {fault}; answers so far are kept for a rerun") from None
         except (AttributeError, IndexError, TypeError, ValueError):
             return Failure(f"{self._server} did not answer with a chat completion")
+        if was_cut and not text and options.get("max_completion_tokens") == ANSWER_TOKENS:
+            self._tokens = REASONING_TOKENS
+            return self._complete(messages, schema)
+        return text
 
     def _failure(self, error: openai.APIStatusError) -> Failure:
         status = error.status_code

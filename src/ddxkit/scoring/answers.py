@@ -91,6 +91,8 @@ class AnswerReader:
         table = open_table(data, "the predictions", expect, self.encoding)
         default = Path(data).name.removesuffix(".gz") if isinstance(data, str | Path) else "system"
         systems = self._collect(table, name, "system" if default == "-" else Path(default).stem)
+        if not systems:
+            raise InputError(f"no answer can be scored. {self.problems[-1]}")
         if not any(system.places for system in systems.values()):
             unknown = next((id_ for system in systems.values() for id_ in system.unknown_ids), "")
             raise InputError(
@@ -102,10 +104,12 @@ class AnswerReader:
         places = self.gold.places or {id_: place for place, id_ in enumerate(self.gold.ids)}
         table = _one_row_an_answer(table, self.columns.id)
         layout = self._layout(table)
+        by_row = "" in layout and not name and any(row.text("system") for row in table.head)
         systems: dict[str, _System] = {}
         for id_, row in self._identified(table, list(places)):
-            if row.error or not id_:
-                self.problems.append(f"{table.name}, row {row.number}: {row.error or 'no id'}; the row is not scored")
+            fault = row.error or ("no id" if not id_ else "no system" if by_row and not row.text("system") else None)
+            if fault:
+                self.problems.append(f"{table.name}, row {row.number}: {fault}; the row is not scored")
                 continue
             for header, columns in layout.items():
                 system_name = header or name or row.text("system") or row.text("model") or default
@@ -128,7 +132,10 @@ class AnswerReader:
         try:
             if not any(column in row.cells for column in columns):
                 raise InputError(f"'{columns[0]}' is missing")
-            return [entry for column in columns for entry in parse_differential(row.cells.get(column))]
+            cells = [row.cells.get(column) for column in columns]
+            if len(cells) > 1:  # With a column for each rank, a comma is part of the name.
+                cells = [f"- {cell}" if isinstance(cell, str) and "," in cell else cell for cell in cells]
+            return [entry for cell in cells for entry in parse_differential(cell)]
         except InputError as error:
             self.problems.append(f"{table.name}, row {row.number}: {error}; the answer counts as empty")
             return []

@@ -26,7 +26,7 @@ const percent = (value) => (100 * value).toFixed(1);
 const answer = (index) => data.systems[$("#system").selectedIndex].lists[index];
 const nodesOf = (list) => new Set(list.flatMap((term) => data.terms[term].path));
 const coded = (code, title) => element("div", "", element("code", "", code ?? "unmapped"), ` ${title}`);
-const origin = (term) => SOURCES[term.source] + (term.code && term.confidence ? `, confidence ${term.confidence}` : "");
+const origin = (term) => SOURCES[term.source] + (term.code && term.confidence !== null ? `, confidence ${term.confidence}` : "");
 
 function overlap(index) {
   const gold = nodesOf(data.gold[index]);
