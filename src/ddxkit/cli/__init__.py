@@ -4,6 +4,11 @@ import sys
 
 import typer
 
+from ddxkit.cli.code import code
+from ddxkit.cli.diagnose import diagnose
+from ddxkit.cli.evaluate import evaluate
+from ddxkit.cli.interview import interview
+from ddxkit.cli.score import score
 from ddxkit.errors import InputError, MissingExtraError
 
 # Typer's own tracebacks print local variables, which would hold patient text.
@@ -13,6 +18,13 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def ddx() -> None:
     """Differential diagnosis from free text, ICD-10-CM coding and hierarchical scoring."""
+
+
+app.command()(diagnose)
+app.command()(interview)
+app.command()(evaluate)
+app.command()(code)
+app.command()(score)
 
 
 def main() -> None:

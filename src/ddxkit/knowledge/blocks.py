@@ -23,6 +23,10 @@ class Block:
             raise self.error(f"`{key}:` is missing")
         return self.fields[key]
 
+    def range(self, key: str) -> tuple[float, float] | None:
+        least, _, most = self.fields.get(key, "").partition("-")
+        return (float(least), float(most)) if least else None
+
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}, [{self.title}]: {cause}")
 

@@ -19,6 +19,11 @@ class Span:
     polarity: str
     someone_else: bool
 
+    @property
+    def label(self) -> str:
+        [prefix] = (prefix for prefix, polarity in POLARITY_OF_PREFIX.items() if polarity == self.polarity)
+        return "^" * self.someone_else + prefix + "+".join(self.keys)
+
 
 def parse(marked: str) -> tuple[str, list[Span]]:
     """The plain text, and its labelled spans."""

@@ -128,8 +128,7 @@ class Vocabulary:
             return replace(known, name=name, question=question, parents=parents, block=block)
         if (kind := block.required("kind")) not in KINDS:
             raise block.error(f"`kind:` must be one of {', '.join(KINDS)}")
-        youngest, _, oldest = block.fields.get("ages", "").partition("-")
-        ages = (float(youngest), float(oldest)) if youngest else None
+        ages = block.range("ages")
         return Concept(block.title, name, kind, question, parents, sex=block.fields.get("sex"), ages=ages, block=block)
 
     def _family_concepts(self) -> Iterator[Concept]:

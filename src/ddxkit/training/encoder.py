@@ -31,8 +31,8 @@ class Layer(nn.Module):
         with torch.autocast("cpu", enabled=False):
             context = functional.scaled_dot_product_attention(query, key, value, mask)
         states = self.attended_norm(states + self.attended(context.transpose(1, 2).reshape(batch, length, width)))
-        states = self.output_norm(states + self.contract(functional.gelu(self.expand(states))))
-        return states
+        output: Tensor = self.output_norm(states + self.contract(functional.gelu(self.expand(states))))
+        return output
 
 
 class Encoder(nn.Module):

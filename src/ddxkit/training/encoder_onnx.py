@@ -71,7 +71,9 @@ class EncoderGraph:
     def output(self, name: str, value: str, dtype: DTypeLike = np.float32) -> None:
         """Outputs come back in the order in which they were added. Their first axis must be the batch."""
         self._nodes.append(helper.make_node("Identity", [value], [name]))
-        self._outputs.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), None))
+        self._outputs.append(
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), None)
+        )
 
     def save(self, folder: Path, tokenizer: Tokenizer) -> None:
         """Write the folder that `ddxkit.encoder.TextEncoder` reads."""

@@ -1,0 +1,116 @@
+"""An assessment as a table for a person."""
+
+from collections.abc import Iterable
+from typing import TextIO
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ddxkit.schema import DISCLAIMER, Assessment, Diagnosis
+
+_URGENCY_STYLES = {"emergency": "bold red", "same_day": "yellow"}
+_REASONS_SHOWN = 4
+_UNREAD_SHOWN = 8
+
+
+def open_console(stream: TextIO) -> Console:
+    # With markup off, a note's own brackets stay text.
+    return Console(file=stream, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 120)
+
+
+def write_tables(assessments: Iterable[Assessment], stream: TextIO, *, with_ids: bool) -> None:
+    console = open_console(stream)
+    for assessment in assessments:
+        if with_ids:
+            console.rule(Text(f"Case {_printable(assessment.id)}"), align="left")
+        show(assessment, console)
+        console.print()
+    console.print(DISCLAIMER, style="dim")
+
+
+def show(assessment: Assessment, console: Console) -> None:
+    read = [("Patient", _patient(assessment))] if assessment.status != "error" else []
+    for status in ("present", "absent", "uncertain"):
+        read.append((status.capitalize(), ", ".join(f.name for f in assessment.findings if f.status == status)))
+    more = len(assessment.unread) - _UNREAD_SHOWN
+    read.append(("Not read", " | ".join(assessment.unread[:_UNREAD_SHOWN]) + f" | and {more} more" * (more > 0)))
+    _show_lines(read, console)
+    if assessment.differential:
+        console.print(_differential(assessment))
+    dangers = (f"{entry.name} ({entry.icd10}, {_percent(entry)})" for entry in assessment.do_not_miss)
+    verdict = [
+        (assessment.status.capitalize(), assessment.reason or ""),
+        ("Urgency", (assessment.urgency or ("not known" if assessment.differential else "")).replace("_", " ")),
+        ("Red flags", "\n".join(assessment.red_flags)),
+        ("Do not miss", ", ".join(dangers)),
+        ("Ask next", "\n".join(question.text for question in assessment.questions)),
+    ]
+    if assessment.model == "ddxplus" and assessment.status == "ok":
+        verdict.append(("Scope", "This model knows only the 49 conditions of DDXPlus."))
+    _show_lines(verdict, console)
+
+
+def _show_lines(lines: list[tuple[str, str]], console: Console) -> None:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="bold", min_width=12)
+    grid.add_column()
+    for title, text in lines:
+        if text:
+            style = _URGENCY_STYLES.get("emergency" if title == "Red flags" else text.replace(" ", "_"), "")
+            grid.add_row(title, Text(_printable(text), style=style))
+    if grid.rows:
+        console.print(grid)
+
+
+def _differential(assessment: Assessment) -> Table:
+    findings = {finding.id: finding for finding in sorted(assessment.findings, key=lambda f: f.status == "present")}
+
+    def reasons(ids: list[str]) -> str:
+        shown = (findings[finding] for finding in ids[:_REASONS_SHOWN])
+        return ", ".join(("no " if finding.status == "absent" else "") + finding.name for finding in shown)
+
+    table = Table(
+        "#",
+        "Diagnosis",
+        "ICD-10",
+        "Chance",
+        "Urgency",
+        "For",
+        "Against",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for column in (table.columns[0], table.columns[3]):
+        column.justify = "right"
+    for column in (table.columns[0], *table.columns[2:5]):
+        column.no_wrap = True
+    for rank, entry in enumerate(assessment.differential, 1):
+        urgency = Text((entry.urgency or "").replace("_", " "), style=_URGENCY_STYLES.get(entry.urgency or "", ""))
+        name = Text(_printable(entry.name))
+        table.add_row(
+            str(rank), name, entry.icd10, _percent(entry), urgency, reasons(entry.supporting), reasons(entry.against)
+        )
+    return table
+
+
+def _percent(entry: Diagnosis) -> str:
+    if entry.probability is None:
+        return ""
+    return "<1%" if entry.probability < 0.005 else ">99%" if entry.probability > 0.99 else f"{entry.probability:.0%}"
+
+
+def _patient(assessment: Assessment) -> str:
+    age = assessment.age
+    if age is None:
+        told = "age not given"
+    else:
+        told = f"{age:.0f} years" if age >= 2 else f"{age * 12:.0f} months" if age >= 0.16 else f"{age * 365:.0f} days"
+    return f"{told}, " + {"F": "female", "M": "male", None: "sex not given"}[assessment.sex]
+
+
+def _printable(text: str) -> str:
+    """Control characters from a file must not drive the terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

@@ -1,0 +1,138 @@
+"""Runs the network, explains its answers and notices a case that lies outside its labels."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from ddxkit.ddxplus.catalogue import labels
+from ddxkit.knowledge.picture import Picture
+from ddxkit.models.ddxplus.features import finding_features, person_features
+from ddxkit.models.from_findings import FindingsModel, Opinion
+from ddxkit.models.general.model import bundled_reasoner
+from ddxkit.models.urgency import LEVELS
+from ddxkit.reading.reader import Reader, Reading
+from ddxkit.schema import Diagnosis
+
+WEIGHTS = Path(__file__).parents[2] / "weights" / "ddxplus"
+NETWORK_FILE, FEATURES_FILE, PATIENTS_FILE = "network.safetensors", "features.json", "patients.safetensors"
+BLOCKS = 3
+
+Array = NDArray[np.float64]
+
+_REASONS_SHOWN = 6
+_SCOPE = "This model knows only 49 conditions, and"
+
+
+class DdxplusModel(FindingsModel):
+    name = "ddxplus"
+
+    def __init__(self, folder: Path = WEIGHTS, reader: Reader | None = None) -> None:
+        super().__init__(reader)
+        self._labels = labels()
+        self.labels = [entry.label for entry in self._labels]
+        # In double precision, the rounded outputs do not depend on how the batch is blocked.
+        self._weights = {name: array.astype(np.float64) for name, array in load_file(folder / NETWORK_FILE).items()}
+        self._columns = {name: i for i, name in enumerate(json.loads((folder / FEATURES_FILE).read_text("utf-8")))}
+        self._fingerprints = load_file(folder / PATIENTS_FILE)["fingerprints"]
+        self._levels = np.array([LEVELS.index(entry.urgency) for entry in self._labels])
+        self._general = bundled_reasoner()
+        categories = {entry.icd10[:3] for entry in self._labels}
+        self._within_labels = np.array([condition.icd10[:3] in categories for condition in self._general.conditions])
+        self._general_levels = np.array([LEVELS.index(condition.urgency) for condition in self._general.conditions])
+
+    def has_seen(self, fingerprint: int) -> bool:
+        """Whether a DDXPlus patient was among those trained on."""
+        place = np.searchsorted(self._fingerprints, np.uint64(fingerprint % 2**64))
+        return bool(place < len(self._fingerprints) and self._fingerprints[place] == fingerprint)
+
+    def opinions(self, patients: Sequence[tuple[Reading, Picture]], top: int | None, threshold: float) -> list[Opinion]:
+        inputs = np.zeros((len(patients), len(self._columns)))
+        for row, (reading, _) in enumerate(patients):
+            names = [name for f in reading.findings for name in finding_features(f.id, f.status, f.side, f.value)]
+            names += person_features(reading.age, reading.sex)
+            inputs[row, [self._columns[name] for name in names if name in self._columns]] = 1
+        return [
+            self._opinion(*patient, memberships, probabilities, top, threshold)
+            for patient, memberships, probabilities in zip(patients, *self._forward(inputs), strict=True)
+        ]
+
+    def _forward(self, inputs: Array) -> tuple[Array, Array]:
+        def linear(name: str, values: Array) -> Array:
+            return values @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+        def normalised(values: Array) -> Array:
+            scaled: Array = values / np.sqrt(np.square(values).mean(axis=1, keepdims=True) + 1e-6)
+            return scaled
+
+        state = linear("embed", inputs)
+        for block in range(BLOCKS):
+            state += linear(f"contract.{block}", np.maximum(linear(f"expand.{block}", normalised(state)), 0))
+        state = normalised(state)
+        truth = linear("truth", state)
+        odds = np.exp(truth - truth.max(axis=1, keepdims=True))
+        return 0.5 + np.tanh(linear("membership", state) / 2) / 2, odds / odds.sum(axis=1, keepdims=True)
+
+    def _opinion(
+        self,
+        reading: Reading,
+        picture: Picture,
+        memberships: Array,
+        probabilities: Array,
+        top: int | None,
+        threshold: float,
+    ) -> Opinion:
+        ranking = np.argsort(-probabilities, kind="stable").tolist()
+        memberships = memberships.round(4)
+        shown = ranking[:top] if top else [i for i in ranking if i == ranking[0] or memberships[i] >= threshold]
+        supporting, against = self._reasons(picture, shown)
+        differential = [
+            Diagnosis(
+                name=entry.name,
+                icd10=entry.icd10,
+                probability=round(float(probabilities[index]), 4),
+                urgency=entry.urgency,
+                supporting=pro,
+                against=con,
+                label=entry.label,
+                membership=float(memberships[index]),
+            )
+            for index, pro, con in zip(shown, supporting, against, strict=True)
+            for entry in [self._labels[index]]
+        ]
+        wider = self._general.weigh(picture, reading.age, reading.sex).probabilities
+        doubt = self._doubt(picture, ranking[0], probabilities, wider)
+        # Where the labels do not fit, they say nothing about the urgency either.
+        levels, shares = (self._general_levels, wider) if doubt else (self._levels, probabilities)
+        return Opinion(differential, np.bincount(levels, shares, len(LEVELS)).tolist(), doubt)
+
+    def _reasons(self, picture: Picture, shown: list[int]) -> tuple[list[list[str]], list[list[str]]]:
+        """From how often each disease's training patients have a finding."""
+        findings = [finding for finding in (*picture.present, *picture.absent) if finding in self._columns]
+        frequencies = self._weights["frequencies"][:, [self._columns[finding] for finding in findings]]
+        own, usual = frequencies[shown], frequencies.mean(axis=0)
+        is_present = np.array([finding in picture.present for finding in findings], bool)
+        supporting = own * np.log((own + 0.01) / (usual + 0.01)) * (is_present & (own > 0.1))
+        against = np.where(is_present, (own < 0.01) * frequencies.max(axis=0) * (1 - usual), own * (own > 0.4))
+
+        def strongest(strengths: Array) -> list[list[str]]:
+            order = np.argsort(-strengths, axis=1, kind="stable")[:, :_REASONS_SHOWN].tolist()
+            return [
+                [findings[i] for i in best if row[i] > 0.05]
+                for best, row in zip(order, strengths.tolist(), strict=True)
+            ]
+
+        return strongest(supporting), strongest(against)
+
+    def _doubt(self, picture: Picture, leader: int, probabilities: Array, wider: Array) -> str | None:
+        frequencies, complaints = self._weights["frequencies"][leader], picture.complaints()
+        fitting = sum(finding in self._columns and frequencies[self._columns[finding]] > 0.01 for finding in complaints)
+        share, within = fitting / max(len(complaints), 1), wider[self._within_labels].sum()
+        if share < 0.5 or (within < 0.2 and (share < 0.8 or len(complaints) < 4)):
+            best = self._general.conditions[int(wider.argmax())]
+            hint = "" if self._within_labels[wider.argmax()] else f" The general model's first choice is {best.name}."
+            return f"{_SCOPE} the findings fit none of them well.{hint}"
+        return f"{_SCOPE} the findings do not single out any of them." if probabilities[leader] < 0.25 else None

@@ -1,0 +1,1 @@
+"""The general model: Bayesian reasoning over the knowledge of conditions."""

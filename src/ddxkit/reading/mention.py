@@ -1,0 +1,19 @@
+"""One finding at one place in a sentence."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ddxkit.schema import Side
+
+Polarity = Literal["present", "absent", "uncertain", "hypothetical"]
+
+
+@dataclass(slots=True)
+class Mention:
+    finding: str
+    start: int
+    end: int
+    polarity: Polarity = "present"
+    side: Side | None = None
+    value: float | None = None
+    someone_else: bool = False

@@ -1,0 +1,109 @@
+"""What one sentence states: the tagger's mentions, tidied and joined with the numbers that are parsed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ddxkit.knowledge.vocabulary import FEATURES, vocabulary
+from ddxkit.reading.durations import DURATIONS, durations
+from ddxkit.reading.mention import Mention
+from ddxkit.reading.scales import scores
+from ddxkit.reading.vitals import ADULT_RANGES_FROM, vital_signs
+
+_DIGIT = re.compile(r"[0-9]")
+_TIME = re.compile(r"[0-9]|day|week|month|year|hour|min|sec|night|morning")
+_SCORED = re.compile(r"[0-9]|ten\b|rate")
+_CONDITIONAL = re.compile(r"\b(?:if|should|in case|unless|follow.?up|review in|return in)\b[^,;]*$")
+_ABOUT_ILLNESS = re.compile(r"start|began|begun|onset|going on|since|came on|come on|sympt|hx|history|unwell|\bill\b|sick|duration|present|\bago\b|^\W*(?:for|x)")  # fmt: skip # noqa: E501
+_BETWEEN_FEATURE_AND_SITE = re.compile(
+    r" (?:(?:in|on|at|of|over|to|into|is|are|around|across) )*(?:(?:the|my|his|her) )?"
+)
+
+
+@dataclass(slots=True)
+class Tagged:
+    """A lower-case sentence with its typos mended. `original` maps its positions back to the sentence as typed."""
+
+    text: str
+    original: Callable[[int], int] | None
+    mentions: list[Mention]
+    _stated: dict[float | None, list[Mention]] = field(default_factory=dict)
+
+    def statements(self, age: float | None) -> list[Mention]:
+        age = age if age is not None and age < ADULT_RANGES_FROM else None
+        if age not in self._stated:
+            self._stated[age] = _statements(self.text, self.mentions, age)
+            for mention in self._stated[age]:
+                if self.original:
+                    mention.start, mention.end = self.original(mention.start), self.original(mention.end)
+        return self._stated[age]
+
+
+def _statements(sentence: str, tagged: list[Mention], age: float | None) -> list[Mention]:
+    mentions = _without_bare_features(sentence, tagged)
+    numbers = list(vital_signs(sentence, age)) if _DIGIT.search(sentence) else []
+    if _SCORED.search(sentence) and (scored := list(scores(sentence))):
+        # "On a scale of 0-10, the itching is 0" names the itch without claiming it.
+        if "scale" in sentence and len(scored) == 1 and not any(vocabulary()[m.finding].site for m in mentions):
+            mentions = [m for m in mentions if m.start > scored[0].end]
+        numbers += scored
+    if _TIME.search(sentence):
+        lengths = [m for m in durations(sentence) if not any(_overlap(m, other) for other in numbers)]
+        numbers += (m for m in lengths if _times_the_illness(sentence, m, mentions))
+        mentions = [m for m in mentions if m.finding not in DURATIONS or not any(_overlap(m, n) for n in lengths)]
+    if not numbers:
+        return mentions
+    numbers = [_as_its_neighbour(m, mentions) for m in numbers if not _CONDITIONAL.search(sentence, 0, m.start)]
+    mentions = [m for m in mentions if not any(_overruled(m, measured) for measured in numbers)]
+    return sorted(mentions + numbers, key=lambda mention: mention.start)
+
+
+def _overlap(first: Mention, second: Mention) -> bool:
+    return first.start < second.end and second.start < first.end
+
+
+def _overruled(mention: Mention, measured: Mention) -> bool:
+    """A number decides what the words around it mean: `temperature` in `temperature 36.8` is no fever."""
+    return (
+        _overlap(mention, measured)
+        and (
+            measured.start <= mention.start
+            or not vocabulary().implied(mention.finding).isdisjoint(vocabulary().implied(measured.finding) - {"pain"})
+        )
+        and not measured.finding.startswith(("duration_", "episodes_"))
+    )
+
+
+def _nearest(number: Mention, mentions: list[Mention]) -> Mention | None:
+    return min(mentions, key=lambda m: max(m.start - number.end, number.start - m.end), default=None)
+
+
+def _as_its_neighbour(number: Mention, mentions: list[Mention]) -> Mention:
+    nearest = _nearest(number, mentions)
+    return replace(number, someone_else=True) if nearest and nearest.someone_else else number
+
+
+def _times_the_illness(sentence: str, length: Mention, mentions: list[Mention]) -> bool:
+    """`Cough for 3 days` does, `smoker for 30 years` does not."""
+    nearest = _nearest(length, [m for m in mentions if m.finding not in DURATIONS])
+    if nearest is None:
+        return length.finding not in DURATIONS or bool(_ABOUT_ILLNESS.search(sentence))
+    concept = vocabulary()[nearest.finding]
+    return (
+        nearest.polarity == "present"
+        and concept.kind in ("symptom", "course", "sign")
+        and concept.id != "missed_period"
+    )
+
+
+def _without_bare_features(sentence: str, mentions: list[Mention]) -> list[Mention]:
+    """`No pain in the chest` denies chest pain, not all pain. A feature's word joins the site beside it."""
+    known, kept = vocabulary(), [replace(mention) for mention in mentions]
+    for bare in [mention for mention in kept if mention.finding in FEATURES]:
+        sited = [m for m in kept if known[m.finding].site and bare.finding in known.implied(m.finding)]
+        if nearest := _nearest(bare, [m for m in sited if m.polarity == bare.polarity or bare.polarity == "absent"]):
+            first, second = sorted((bare, nearest), key=lambda mention: mention.start)
+            if _BETWEEN_FEATURE_AND_SITE.fullmatch(sentence, first.end, second.start):
+                nearest.start, nearest.end = first.start, second.end
+            kept.remove(bare)
+    return kept

@@ -1,0 +1,1 @@
+"""Training the `ddxplus` model: `python -m ddxkit.training.ddxplus`."""
