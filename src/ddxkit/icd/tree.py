@@ -107,6 +107,10 @@ class Tree:
         """The code itself when it is valid, else its longest valid prefix."""
         return next((code[:end] for end in range(len(code), 2, -1) if code[:end] in self), None)
 
+    def listed(self, code: str) -> str | None:
+        """As `nearest`, but without an added seventh character: T78.2XXA gives T78.2."""
+        return next((code[:end] for end in range(len(code), 2, -1) if code[:end] in self._titles), None)
+
     def path(self, code: str) -> tuple[Node, ...]:
         """Three to seven nodes, from the chapter down to the code itself; `[:4]` cuts to the four named levels."""
         code = self.require(code)

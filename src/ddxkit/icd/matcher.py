@@ -1,0 +1,115 @@
+"""Ranks codes for written diagnoses: each reading is ranked, and detail counts where a code accounts for it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ddxkit.icd.coding import CANDIDATES
+from ddxkit.icd.common_names import common_names
+from ddxkit.icd.named_retriever import NamedRetriever
+from ddxkit.icd.offline_reranker import EXPLAINED, LIKELY, OfflineReranker, Ranking
+from ddxkit.icd.readings import Readings, readings
+from ddxkit.icd.retrieval import Retriever
+from ddxkit.icd.spelling import Speller
+from ddxkit.icd.wording import loose_key, name_key, plain, roots
+
+# How often a common name's code was an accepted one, on the tuning half of the names that LLMs wrote.
+COMMON_NAME_CONFIDENCE = 0.97
+_EVERYDAY_WORDS = frozenset({"add", "all", "cap", "dish", "dress", "gist", "hit", "odd", "pad", "pan", "pots", "ten"})
+_LIKELY_WITHIN_CATEGORY = 0.3
+_DISPUTED = 0.8  # What is left of a head's confidence when the fuller wording points elsewhere.
+
+
+class Matcher:
+    def __init__(self, folder: Path, threads: int = 0, other: NamedRetriever | None = None) -> None:
+        self.retriever, self._other = Retriever(folder, threads), other
+        self._reranker = OfflineReranker(folder, self.retriever.tables.codes)
+        wordings = {plain(name): code for name, code in common_names()}
+        names = [] if other else wordings.items()
+        self._common = {name_key(wording): code for wording, code in names}
+        self._loosely_common = {loose_key(wording): code for wording, code in names}
+        self._speller = Speller(wordings, self._is_word)
+
+    def match(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """For each text, codes and their chances, the answer first; none where it names no diagnosis."""
+        parts = [self._read(text) for text in texts]
+        wordings = list(dict.fromkeys(wording for main, asides in parts for wording in (*main, *asides)))
+        only = self._other.nearest(wordings, self.retriever.tables.codes) if self._other else None
+        rankings = {
+            wording: self._with_common_name(wording, self._reranker.rank(retrieved))
+            for wording, retrieved in zip(wordings, self.retriever.retrieve(wordings, only), strict=True)
+        }
+        return [self._decide(each, rankings) for each in parts]
+
+    def nearest_codes(self, texts: Sequence[str]) -> list[list[str]]:
+        """Retrieval alone: the 15 codes nearest to each whole text."""
+        codes = self.retriever.tables.codes
+        if self._other:
+            found = self._other.nearest(texts, codes)
+        else:
+            found = [each.labels for each in self.retriever.retrieve([plain(text) for text in texts])]
+        return [[codes[label] for label in labels[:CANDIDATES]] for labels in found]
+
+    def _read(self, text: str) -> Readings:
+        """The readings worth ranking: a common name needs none that is shorter."""
+        whole = plain(text)
+        if self._common_code(whole) and whole not in _EVERYDAY_WORDS:
+            return Readings([whole], {})
+        parts, mend = readings(text), self._speller.mend
+        main = [mend(wording) for wording in parts.main if wording not in _EVERYDAY_WORDS or wording.upper() in text]
+        last = next((place for place, wording in enumerate(main) if self._common_code(wording)), len(main))
+        asides = {mend(aside): weight for aside, weight in parts.asides.items() if aside not in _EVERYDAY_WORDS}
+        return Readings(main[: last + 1], asides if last else {})
+
+    def _decide(self, parts: Readings, rankings: Mapping[str, Ranking]) -> dict[str, float]:
+        main = [wording for wording in parts.main if rankings[wording].nonsense < LIKELY]
+        weights = {
+            aside: weight
+            for aside, weight in parts.asides.items()
+            if rankings[aside].is_listed or (main and rankings[aside].nonsense < LIKELY)
+        } | dict.fromkeys(main, 1.0)
+        if not weights:
+            return {}
+        pooled: Counter[str] = Counter()
+        for wording, weight in weights.items():
+            pooled.update({code: weight * chance for code, chance in rankings[wording].chances.items()})
+
+        head = next((wording for wording in main if rankings[wording].is_sound), None)
+        if head is None:
+            code = pooled.most_common(1)[0][0]
+            chance = max(weight * rankings[wording].chances.get(code, 0) for wording, weight in weights.items())
+            return _led_by(code, chance, pooled)
+        fuller = main[: main.index(head)]
+        for wording in fuller:
+            if self._refines(wording, rankings[wording], head, rankings[head].code):
+                return _led_by(rankings[wording].code, rankings[wording].confidence, pooled)
+        is_disputed = any(rankings[wording].code != rankings[head].code for wording in fuller)
+        return _led_by(rankings[head].code, rankings[head].confidence * (_DISPUTED if is_disputed else 1), pooled)
+
+    def _refines(self, wording: str, ranking: Ranking, head: str, head_code: str) -> bool:
+        """Whether the fuller wording's code is still a kind of the head, and accounts for more than the head's does."""
+        if ranking.code[:3] == head_code[:3]:
+            is_kind = ranking.confidence > _LIKELY_WITHIN_CATEGORY
+        else:
+            is_kind = ranking.confidence > LIKELY and self.retriever.explained(head, ranking.code) > EXPLAINED
+        return is_kind and ranking.explained > self.retriever.explained(wording, head_code) + 0.05
+
+    def _common_code(self, wording: str) -> str | None:
+        return self._common.get(name_key(wording)) or self._loosely_common.get(loose_key(wording))
+
+    def _with_common_name(self, wording: str, ranking: Ranking) -> Ranking:
+        code = self._common_code(wording)
+        if code is None:
+            return ranking
+        return Ranking(_led_by(code, COMMON_NAME_CONFIDENCE, ranking.chances), 0.0, explained=1.0, is_listed=True)
+
+    def _is_word(self, word: str) -> bool:
+        in_english = self.retriever.encoder.tokenizer.token_to_id(word) is not None
+        return in_english or bool(self.retriever.tables.find_words(roots(word))[1].all())
+
+
+def _led_by(code: str, chance: float, scores: Mapping[str, float]) -> dict[str, float]:
+    """The code with its chance, then the others by score, shrunk to fit in what is left."""
+    others = sorted((other for other in scores if other != code), key=lambda other: -scores[other])
+    share = min(1.0, (1 - chance) / max(sum(scores[other] for other in others), 1e-9))
+    return {code: chance} | {other: min(chance, scores[other] * share) for other in others}

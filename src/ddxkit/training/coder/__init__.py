@@ -1,0 +1,1 @@
+"""Rebuilds the bundled coder: `python -m ddxkit.training.coder --help`."""
