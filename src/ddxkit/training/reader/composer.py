@@ -9,7 +9,7 @@ from ddxkit.knowledge.blocks import read_blocks
 from ddxkit.knowledge.markup import MARK
 from ddxkit.knowledge.vocabulary import vocabulary
 from ddxkit.training.reader.phrases import Phrases, mark, without_article
-from ddxkit.training.reader.wording import denied, third_person, untidy
+from ddxkit.wording import denied, third_person, untidy
 
 _PREFIXES = {"present": "", "absent": "-", "uncertain": "?", "hypothetical": "!"}
 _POLARITY_WEIGHTS = (68, 26, 3.5, 2.5)
@@ -37,7 +37,7 @@ class Composer:
 
     def tidy_sentence(self) -> str:
         makers = (self._composed, self._varied, self._report, self._answered, self._relative)
-        weights = (60, 25 * bool(self._written), 7, 3, 5)
+        weights = (52, 34, 7, 3, 4)
         return self.rng.choices(makers, weights)[0]()
 
     def _composed(self) -> str:
