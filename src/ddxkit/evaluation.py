@@ -26,7 +26,7 @@ from ddxkit.scoring.report import report_path, write_report
 from ddxkit.scoring.results import Leaderboard
 from ddxkit.scoring.study import TOPS, Rules, Study
 
-CASES_PER_BATCH = 64
+CASES_PER_BATCH = 256
 
 
 @runtime_checkable

@@ -21,6 +21,7 @@ class Label:
     french: str
     icd10: str
     urgency: Urgency
+    categories: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +40,11 @@ class Evidence:
 
 @cache
 def labels() -> tuple[Label, ...]:
+    keys = ("name", "french", "icd10", "urgency")
     return tuple(
-        Label(block.title, fields["name"], fields["french"], fields["icd10"], cast(Urgency, fields["urgency"]))
-        for block in read_blocks(FOLDER / "labels.txt", ("name", "french", "icd10", "urgency"))
-        for fields in [block.fields]
+        Label(block.title, name, french, code, cast(Urgency, urgency), (code[:3], *block.items("covers")))
+        for block in read_blocks(FOLDER / "labels.txt", (*keys, "covers"))
+        for name, french, code, urgency in [map(block.required, keys)]
     )
 
 

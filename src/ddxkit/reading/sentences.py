@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 LONGEST = 450  # Characters; so never more tokens than the encoder has positions.
+_LONG = 120
 
 _SHORT_ANSWERS = "yes|no|nope|none|yeah|never|maybe|unsure|not sure|not really|y|n"
 _ANSWER = rf"\W{{0,6}}(?:A(?:nswer)?: ?|Patient: ?)?(?i:{_SHORT_ANSWERS})\b(?! \w)"
@@ -20,6 +21,7 @@ _END = re.compile(
     re.VERBOSE,
 )
 _CONTINUES = re.compile(_ANSWER)
+_FRESH_DENIAL = re.compile(r"[,;] ?(?P<word>(?i:no|nil|denies) )")
 _LEAD = re.compile(r"[\s•*#>·–—]*(?:-(?=\s)|\d{1,2}[.)](?=\s))?\s*")
 _HEADING = re.compile(r"[\w /&'()-]{2,40}:")
 _FAMILY_HEADING = re.compile(r"(?i)(?:family(?: medical)? (?:history|hx)|fhx?)\W*$")
@@ -55,8 +57,7 @@ def sentences(note: str) -> Iterator[Sentence]:
         if len(text) < 40 and (_FAMILY_HEADING.match(text) or _DENIAL_HEADING.match(text)):
             section, in_list = "family" if _FAMILY_HEADING.match(text) else "denied", False
         previous_end = start + len(text)
-        while previous_end - start > LONGEST:
-            cut = _cut(note, start)
+        while cut := _cut(note, start, previous_end):
             yield Sentence(start, note[start:cut], section)
             start = cut
         yield Sentence(start, note[start:previous_end], section)
@@ -81,9 +82,13 @@ def _is_wrapped(note: str, start: int, line_end: int, next_line: int) -> bool:
     return note[next_line : next_line + 1].islower() and (long_line or before.endswith((",", " or", " and", " no")))
 
 
-def _cut(note: str, start: int) -> int:
-    """Where to break a sentence that runs on: at the best boundary in the second half of what fits."""
-    for boundary in ("; ", " but ", " and I ", ", no ", ", ", " "):
+def _cut(note: str, start: int, end: int) -> int | None:
+    """Where to break a long sentence: before a fresh denial, or else at the best boundary in what fits."""
+    if end - start > _LONG and (denial := _FRESH_DENIAL.search(note, start + _LONG // 2, min(start + LONGEST, end))):
+        return denial.start("word")
+    if end - start <= LONGEST:
+        return None
+    for boundary in ("; ", " but ", " and I ", ", ", " "):
         if (at := note.rfind(boundary, start + LONGEST // 2, start + LONGEST)) > 0:
             return at + 1
     return start + LONGEST

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from ddxkit.knowledge.vocabulary import FEATURES, vocabulary
 from ddxkit.reading.durations import DURATIONS, durations
@@ -99,6 +100,13 @@ def _times_the_illness(sentence: str, length: Mention, mentions: list[Mention]) 
 def _without_bare_features(sentence: str, mentions: list[Mention]) -> list[Mention]:
     """`No pain in the chest` denies chest pain, not all pain. A feature's word joins the site beside it."""
     known, kept = vocabulary(), [replace(mention) for mention in mentions]
+    for before, mention in pairwise(kept):
+        # In "no calf swelling or tenderness" the site is said once for both.
+        site = known[before.finding].site
+        if site and mention.finding in FEATURES and sentence[before.end : mention.start] in (" or ", " and ", "/"):
+            following = (m for m in kept if m.start >= mention.end and known[m.finding].feature == mention.finding)
+            if next(following, None) is None and mention.finding in known.sites[site].features:
+                mention.finding, mention.side = f"{site}_{mention.finding}", before.side
     for bare in [mention for mention in kept if mention.finding in FEATURES]:
         sited = [m for m in kept if known[m.finding].site and bare.finding in known.implied(m.finding)]
         if nearest := _nearest(bare, [m for m in sited if m.polarity == bare.polarity or bare.polarity == "absent"]):

@@ -35,6 +35,7 @@ VECTOR = slice(FEATURE.stop, None)
 _FEATURE_NAMES = tuple(FEATURES)
 _SURE = 0.4
 _MENTION_BIAS = 0.7  # Towards marking a token: the classes can still turn a mention down.
+_SPLIT_BIAS = 0.7  # Towards two mentions: one that swallows its neighbour loses a finding.
 
 
 class Tagger:
@@ -77,7 +78,7 @@ class Tagger:
         marked[:, 0] = marked[:, -1] = False
         word_starts = ~self._continues_word[ids.ravel()]
         inside = marked.ravel()[word_starts][np.cumsum(word_starts) - 1]
-        begins = inside & word_starts & (boundary[..., BEGIN] > boundary[..., INSIDE]).ravel()
+        begins = inside & word_starts & (boundary[..., BEGIN] + _SPLIT_BIAS > boundary[..., INSIDE]).ravel()
         begins[1:] |= inside[1:] & ~inside[:-1]
         return np.flatnonzero(begins), np.flatnonzero(inside[:-1] & (begins[1:] | ~inside[1:]))
 

@@ -3,7 +3,6 @@
 import json
 import math
 import sys
-import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from ddxkit.files.cases import read_cases
 from ddxkit.knowledge.conditions import bundled_conditions
 from ddxkit.knowledge.picture import Picture
 from ddxkit.models.general.reasoner import Reasoner
-from ddxkit.models.general.settings import FILE, Settings
+from ddxkit.models.general.settings import FILE, Settings, is_for_tuning
 from ddxkit.models.general.tables import Frequencies
 from ddxkit.reading.reader import Reading, bundled_reader
 
@@ -29,11 +28,6 @@ class Example(NamedTuple):
     reading: Reading
     picture: Picture
     is_right: NDArray[np.bool_]
-
-
-def is_for_tuning(case_id: str) -> bool:
-    """Half of every file tunes; published figures come from the other half."""
-    return zlib.crc32(case_id.encode()) % 2 == 0
 
 
 def tuning_examples(path: Path) -> list[Example]:

@@ -40,7 +40,7 @@ class DdxplusModel(FindingsModel):
         self._fingerprints = load_file(folder / PATIENTS_FILE)["fingerprints"]
         self._levels = np.array([LEVELS.index(entry.urgency) for entry in self._labels])
         self._general = bundled_reasoner()
-        categories = {entry.icd10[:3] for entry in self._labels}
+        categories = {category for entry in self._labels for category in entry.categories}
         self._within_labels = np.array([condition.icd10[:3] in categories for condition in self._general.conditions])
         self._general_levels = np.array([LEVELS.index(condition.urgency) for condition in self._general.conditions])
 

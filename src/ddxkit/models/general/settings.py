@@ -1,6 +1,7 @@
 """The reasoner's few numbers, which `python -m ddxkit.training.calibrate` fits."""
 
 import json
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +16,14 @@ class Settings:
     # The chance of a finding that a condition does not list: at least `floor`, plus shares of how common the finding
     # is in all conditions, in similar conditions, and under a parent finding that the condition does list.
     floor: float = 0.004
+    floor_course: float = 0.015
+    floor_history: float = 0.01
     incidental: float = 0.2
     incidental_history: float = 0.5
     borrowed: float = 0.2
     inherited: float = 0.5
+    # The chance that a finding is written or read as one of its look-alikes.
+    lookalike: float = 0.25
     # How much each sort of evidence counts.
     symptom: float = 0.8
     sign: float = 0.8
@@ -40,6 +45,11 @@ class Settings:
     sharpness: float = 1.5
     softening: float = 0.2
     unknown: float = 0.05
+
+
+def is_for_tuning(case_id: str) -> bool:
+    """Half of every file tunes; published figures come from the other half."""
+    return zlib.crc32(case_id.encode()) % 2 == 0
 
 
 def fitted() -> Settings:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ddxkit.knowledge.conditions import Condition
+from ddxkit.knowledge.lookalikes import lookalikes
 from ddxkit.knowledge.vocabulary import vocabulary
 from ddxkit.models.general.settings import Settings
 
@@ -21,7 +22,7 @@ class Frequencies:
     def __init__(self, conditions: Sequence[Condition]) -> None:
         known = vocabulary()
         keys = {key for c in conditions for key in (*c.findings, *c.against)}
-        ids = {implied for key in keys for implied in known.implied(known[key].id)}
+        ids = {implied for key in keys.union(lookalikes()) for implied in known.implied(known[key].id)}
         self.findings = sorted(ids, key=lambda finding: (len(known.implied(finding)), finding))
         self.rows = {finding: row for row, finding in enumerate(self.findings)}
         self.parents = [[self.rows[parent] for parent in known.parents(finding)] for finding in self.findings]
@@ -48,6 +49,12 @@ class Frequencies:
         self.mean = self.frequency.mean(axis=1, keepdims=True)
         self.unit_rows = self.frequency / np.maximum(np.linalg.norm(self.frequency, axis=1, keepdims=True), 1e-6)
         self.in_similar_conditions = self._in_similar_conditions()
+        self.in_lookalikes = np.zeros(shape, np.float32)
+        for row, finding in reversed(list(enumerate(self.findings))):
+            if others := [self.rows[other] for other in lookalikes().get(finding, ()) if other in self.rows]:
+                self.in_lookalikes[row] = np.maximum(self.in_lookalikes[row], self.frequency[others].max(axis=0))
+            for parent in self.parents[row]:
+                np.maximum(self.in_lookalikes[parent], self.in_lookalikes[row], out=self.in_lookalikes[parent])
 
     def _add_sides(self, column: int, plain: dict[str, float], sided: dict[str, float], against: list[str]) -> None:
         """For each side of a finding, the log of how much likelier it is than usual."""
@@ -88,7 +95,10 @@ class Likelihoods:
         is_history = np.isin(table.kinds, ("illness", "medicine", "exposure"))[:, None]
         incidental = np.where(is_history, settings.incidental_history, settings.incidental).astype(np.float32)
         unlisted = incidental * table.mean + settings.borrowed * table.in_similar_conditions
-        chance = table.frequency + (1 - table.frequency) * np.minimum(unlisted + settings.floor, 0.5)
+        floors = np.where(table.kinds == "course", settings.floor_course, settings.floor)[:, None]
+        unlisted += np.where(is_history, settings.floor_history, floors).astype(np.float32)
+        chance = np.maximum(table.frequency, min(settings.lookalike, 1) * table.in_lookalikes)
+        chance += (1 - chance) * np.minimum(unlisted, 0.5)
 
         # Each row is conditional on its parent, so a finding and those it implies are counted once between them.
         given_parent = chance.copy()

@@ -13,6 +13,7 @@ from ddxkit.ddxplus.catalogue import evidences
 from ddxkit.ddxplus.paraphrases import all_paraphrases
 from ddxkit.knowledge.conditions import bundled_conditions
 from ddxkit.knowledge.markup import Span, parse
+from ddxkit.knowledge.red_flags import red_flags
 from ddxkit.knowledge.vocabulary import FAMILY, FEATURES, vocabulary
 from ddxkit.reading.sentences import sentences
 from ddxkit.reading.tagger import BEGIN, INSIDE, NO_FINDING, POLARITIES, SIDES, SITE
@@ -52,6 +53,7 @@ def make_composer(seed: int) -> Composer:
     reports = plain + [marked for marked in plain if "@" not in marked] * 2 + list(all_paraphrases()) * 2
     usage = Counter(key.partition("@")[0] for condition in bundled_conditions() for key in condition.findings)
     usage.update({key: 40 for marked in plain for span in parse(marked)[1] for key in span.keys})
+    usage.update({key: 300 for flag in red_flags() for key in flag.groups[0]})
     return Composer(written, reports, usage, seed)
 
 

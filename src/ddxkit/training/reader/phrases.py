@@ -44,7 +44,7 @@ class Phrases:
         return self.rng.choices(pool, cum_weights=cumulative)[0]
 
     def noun(self, prefix: str, *kinds: str) -> str:
-        if "symptom" in kinds and self.rng.random() < 0.2:
+        if "symptom" in kinds and self.rng.random() < 0.25:
             return self.site_noun(prefix)
         words, key = self.pick("noun", *kinds)
         if self.rng.random() < (0.85 if prefix.endswith("-") else 0.3):
@@ -152,8 +152,9 @@ class Phrases:
 
     def _place(self, features: str, attributive: bool = False) -> tuple[str, str]:
         """A site's words, and its label for features joined by `+`."""
-        sites = self._sites[features.partition("+")[0]]
-        site = self.rng.choices(sites, [len(site.nouns) + 3 * (not site.parents) for site in sites])[0]
+        first = features.partition("+")[0]
+        sites = self._sites[first]
+        site = self.rng.choices(sites, [len(s.nouns) + 1.5 * self._usage[f"{s.id}_{first}"] ** 0.5 for s in sites])[0]
         names = (site.nouns[0], *site.nouns, *(site.adjectives * 2 if attributive else ()))
         words, side = self._sided(site, self.rng.choice(names))
         return words, "+".join(f"{site.id}_{feature}{side}" for feature in features.split("+"))
