@@ -20,6 +20,7 @@ class Format(StrEnum):
     json = "json"
     jsonl = "jsonl"
     csv = "csv"
+    fhir = "fhir"
 
 
 def diagnose(
@@ -107,6 +108,10 @@ def _write(assessments: Iterable["Assessment"], stream: TextIO, form: Format, si
         from ddxkit.formats.terminal import write_tables
 
         write_tables(assessments, stream, with_ids=not single)
+    elif form is Format.fhir:
+        from ddxkit.formats.fhir import write_fhir
+
+        write_fhir(assessments, stream, single=single)
     elif form is Format.json and single:
         stream.writelines(assessment.model_dump_json(indent=2) + "\n" for assessment in assessments)
     else:
