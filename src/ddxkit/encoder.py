@@ -1,14 +1,18 @@
 """Runs a small text encoder from a folder holding `model.onnx` and `tokenizer.json`, without torch."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+# ONNX Runtime reports its use to its maker unless this is set before it loads. Import it only from here.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"

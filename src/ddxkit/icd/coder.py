@@ -1,6 +1,7 @@
 """Gives any diagnosis name its ICD-10-CM code, offline."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import islice
@@ -9,7 +10,7 @@ from pathlib import Path
 from ddxkit.errors import InputError
 from ddxkit.files.differentials import text_entry
 from ddxkit.icd.coding import CANDIDATES, Candidate, Coding, Reranker
-from ddxkit.icd.conventions import SIDE, Conventions
+from ddxkit.icd.conventions import Conventions
 from ddxkit.icd.matcher import Matcher
 from ddxkit.icd.named_retriever import NamedRetriever
 from ddxkit.icd.tree import load_tree, spell_code
@@ -17,6 +18,7 @@ from ddxkit.icd.wording import fingerprint, plain
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "coder"
 MAX_NAME_CHARACTERS = 1000
+_LEAST_CONFIDENCE = 0.08
 _BATCH = 2000
 # Among words, a code needs its dot or brackets: C50 may be a code, but B12 is a vitamin.
 _DOTTED_CODE = re.compile(r"\b[A-Za-z]\d\w\.\w{1,4}\b")
@@ -36,7 +38,7 @@ class Coder:
         retriever: str | None = None,
         reranker: Reranker | None = None,
         weights: Path = WEIGHTS,
-        threads: int = 0,
+        threads: int = 1,
     ) -> None:
         self._tree, self.reranker = load_tree(), reranker
         self._overrides = {plain(name): code and self._tree.require(code) for name, code in (overrides or {}).items()}
@@ -92,11 +94,15 @@ class Coder:
     def _coding(self, text: str, chances: dict[str, float]) -> Coding:
         if not chances:
             return Coding(text=text, reason="not recognised as a diagnosis")
-        sides = set(SIDE.findall(text.lower()))
-        candidates = []
-        for code, chance in islice(chances.items(), CANDIDATES):
-            code = self._conventions.with_side(code, *sides) if len(sides) == 1 else code
-            candidates.append(Candidate(code=code, title=self._tree.title(code), confidence=round(chance, 3)))
+        merged: defaultdict[str, float] = defaultdict(float)
+        for code, chance in self._conventions.as_stated(islice(chances.items(), 2 * CANDIDATES), text):
+            merged[code] += chance
+        candidates = [
+            Candidate(code=code, title=self._tree.title(code), confidence=round(chance, 3))
+            for code, chance in islice(merged.items(), CANDIDATES)
+        ]
+        if candidates[0].confidence < _LEAST_CONFIDENCE:
+            return Coding(text=text, alternatives=candidates, reason="no code fits")
         return Coding(text=text, alternatives=candidates[1:], **candidates[0].model_dump())
 
 

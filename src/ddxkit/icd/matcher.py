@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from ddxkit.icd.coding import CANDIDATES
-from ddxkit.icd.common_names import common_names
+from ddxkit.icd.common_names import EVERYDAY_WORDS, abbreviations, common_names
 from ddxkit.icd.named_retriever import NamedRetriever
 from ddxkit.icd.offline_reranker import EXPLAINED, LIKELY, OfflineReranker, Ranking
 from ddxkit.icd.readings import Readings, readings
@@ -15,8 +16,13 @@ from ddxkit.icd.wording import loose_key, name_key, plain, roots
 
 # How often a common name's code was an accepted one, on the tuning half of the names that LLMs wrote.
 COMMON_NAME_CONFIDENCE = 0.97
-_EVERYDAY_WORDS = frozenset({"add", "all", "cap", "dish", "dress", "gist", "hit", "odd", "pad", "pan", "pots", "ten"})
-_LIKELY_WITHIN_CATEGORY = 0.3
+_PLAUSIBLE = 0.3
+_ENDING_WEIGHT = 0.4
+_SURELY_NONSENSE = 0.9
+# Codes that say next to nothing, as the heads of `Trauma (rib fracture)` and `Pain from kidney stones` would get.
+_CATCH_ALL = ("A49.9", "B34.9", "B99", "C80.1", "D49.9", "E34.9", "E88.9", "M35.9", "R52", "R58", "T14", "T65.91")
+_CATCH_ALL_WEIGHT = 0.12
+_LONGEST_ABBREVIATION = 6
 _DISPUTED = 0.8  # What is left of a head's confidence when the fuller wording points elsewhere.
 
 
@@ -28,6 +34,8 @@ class Matcher:
         names = [] if other else wordings.items()
         self._common = {name_key(wording): code for wording, code in names}
         self._loosely_common = {loose_key(wording): code for wording, code in names}
+        self._first_names = {code: wording for wording, code in reversed(wordings.items())}
+        self._abbreviations = abbreviations(wordings)
         self._speller = Speller(wordings, self._is_word)
 
     def match(self, texts: Sequence[str]) -> list[dict[str, float]]:
@@ -53,16 +61,32 @@ class Matcher:
     def _read(self, text: str) -> Readings:
         """The readings worth ranking: a common name needs none that is shorter."""
         whole = plain(text)
-        if self._common_code(whole) and whole not in _EVERYDAY_WORDS:
-            return Readings([whole], {})
-        parts, mend = readings(text), self._speller.mend
-        main = [mend(wording) for wording in parts.main if wording not in _EVERYDAY_WORDS or wording.upper() in text]
+        if (code := self._common_code(whole)) and (whole not in EVERYDAY_WORDS or whole.upper() in text):
+            # The neighbours of an abbreviation merely look like it; those of the full name are real alternatives.
+            return Readings([self._first_names[code] if len(whole) <= _LONGEST_ABBREVIATION else whole], {})
+        parts, mend = readings(text), self._spelt_out
+        main = [mend(wording) for wording in parts.main if wording not in EVERYDAY_WORDS or wording.upper() in text]
         last = next((place for place, wording in enumerate(main) if self._common_code(wording)), len(main))
-        asides = {mend(aside): weight for aside, weight in parts.asides.items() if aside not in _EVERYDAY_WORDS}
+        asides = {mend(aside): weight for aside, weight in parts.asides.items() if aside not in EVERYDAY_WORDS}
+        if main and last == len(main):
+            # An eponym or a cause often stands before a common name, as in `Fuchs heterochromic anterior uveitis`.
+            words = main[-1].split()
+            endings = (" ".join(words[start:]) for start in range(1, len(words) - 1))
+            asides |= dict.fromkeys(islice(filter(self._common_code, endings), 1), _ENDING_WEIGHT)
         return Readings(main[: last + 1], asides if last else {})
 
+    def _spelt_out(self, wording: str) -> str:
+        if self._common_code(wording):
+            return wording
+        words = wording.split()
+        # An abbreviation beside its own long form is left alone.
+        longer = (self._abbreviations.get(word, word) for word in words)
+        return self._speller.mend(
+            " ".join(w if long in wording else long for w, long in zip(words, longer, strict=True))
+        )
+
     def _decide(self, parts: Readings, rankings: Mapping[str, Ranking]) -> dict[str, float]:
-        main = [wording for wording in parts.main if rankings[wording].nonsense < LIKELY]
+        main = [wording for wording in parts.main if rankings[wording].nonsense < _SURELY_NONSENSE]
         weights = {
             aside: weight
             for aside, weight in parts.asides.items()
@@ -70,6 +94,9 @@ class Matcher:
         } | dict.fromkeys(main, 1.0)
         if not weights:
             return {}
+        if len(weights) > 1 and not all(rankings[wording].code.startswith(_CATCH_ALL) for wording in weights):
+            main = [wording for wording in main if not rankings[wording].code.startswith(_CATCH_ALL)]
+            weights |= {each: _CATCH_ALL_WEIGHT for each in weights if rankings[each].code.startswith(_CATCH_ALL)}
         pooled: Counter[str] = Counter()
         for wording, weight in weights.items():
             pooled.update({code: weight * chance for code, chance in rankings[wording].chances.items()})
@@ -80,16 +107,18 @@ class Matcher:
             chance = max(weight * rankings[wording].chances.get(code, 0) for wording, weight in weights.items())
             return _led_by(code, chance, pooled)
         fuller = main[: main.index(head)]
+        aside_categories = {rankings[aside].code[:3] for aside in parts.asides}
         for wording in fuller:
-            if self._refines(wording, rankings[wording], head, rankings[head].code):
+            if self._refines(wording, rankings[wording], head, rankings[head].code, aside_categories):
                 return _led_by(rankings[wording].code, rankings[wording].confidence, pooled)
         is_disputed = any(rankings[wording].code != rankings[head].code for wording in fuller)
         return _led_by(rankings[head].code, rankings[head].confidence * (_DISPUTED if is_disputed else 1), pooled)
 
-    def _refines(self, wording: str, ranking: Ranking, head: str, head_code: str) -> bool:
+    def _refines(self, wording: str, ranking: Ranking, head: str, head_code: str, aside_categories: set[str]) -> bool:
         """Whether the fuller wording's code is still a kind of the head, and accounts for more than the head's does."""
-        if ranking.code[:3] == head_code[:3]:
-            is_kind = ranking.confidence > _LIKELY_WITHIN_CATEGORY
+        # A code that is neither the head's nor an aside's may stand for the two together.
+        if ranking.code[:3] == head_code[:3] or (aside_categories and ranking.code[:3] not in aside_categories):
+            is_kind = ranking.confidence > _PLAUSIBLE
         else:
             is_kind = ranking.confidence > LIKELY and self.retriever.explained(head, ranking.code) > EXPLAINED
         return is_kind and ranking.explained > self.retriever.explained(wording, head_code) + 0.05

@@ -48,6 +48,10 @@ class OfflineReranker:
         neither = weights["neither.weight"] @ hidden.max(0) + weights["neither.bias"]
         chances = np.exp(np.concatenate([scores, neither]) - max(scores.max(), neither.max()))
         chances /= chances.sum()
+        # The network learned on short names. An equal say for the retriever steadies it on long ones.
+        scores = (scores + retrieved.logits) / 2
+        shares = np.exp(scores - scores.max())
+        chances[:-2] = chances[:-2].sum() * shares / shares.sum()
         order = np.argsort(-scores, kind="stable")
         codes = (self._codes[label] for label in retrieved.labels[order].tolist())
         return Ranking(

@@ -11,20 +11,26 @@ _HEDGE = re.compile(
     r"\b(?:(?:most|less|least|more|very|highly) )?(?:possibl[ey]|probabl[ey]|(?:un)?likely|suspected|presumed"
     r"|presumptive|potential(?:ly)?|query|questionable|suspicio(?:n|us) (?:of|for)|concern for|consider|rule out|r o"
     r"|(?:cannot|cant|to) (?:exclude|rule out)|consistent with|suggestive of|diagnosis(?: of)?|newly diagnosed"
-    r"|new onset|undiagnosed|underlying|early stage|(?:signs|evidence) of|etc)\b"
+    r"|new onset|undiagnosed|underlying|early stage"
+    r"|(?:signs|evidence) of|i (?:think|suspect)(?: its| it is| it)?|etc)\b"
 )
+# As an index writes it: `Dermatitis - radiation`.
+_INVERTED = re.compile(r"([\w' ]+)(?:,| [-–]) ([\w-]+(?: [\w-]+)?)")
+_ARTICLE = re.compile(r"\b(of|from|to|by|in|with) an? ")
 _REMARK = re.compile(r":|\s[-–]{1,2}\s|—|;|(?<=[a-z]{3})\.\s")
 _ASIDE = re.compile(r",|(?<=\w\w)\s?/|\s(?:vs\.?|versus|or|and/or|e\.?g\.?|such as|including|like)\s", re.IGNORECASE)
+_ADJECTIVE = re.compile(r"\w+(?:al|ic|ous|ive|ary|lar|cute)")
 _LINK = re.compile(
     r" (?:secondary to|due to|caused by|from|related to|associated with|leading to|causing|resulting (?:in|from)"
     r"|complicat(?:ed by|ing)|triggered by|because|following|after|presenting|involving|with|and|in) "
 )
 _MODIFIER = re.compile(
     r"\b(?:(?:left|right)(?: sided?)?(?! (?:heart|ventric|atri|bundle))|bilateral|unilateral|severe|mild|moderate|early"
+    r"|acute(?! on)|(?<!on )chronic|recurrent|localized"
     r"|advanced|massive|uncomplicated|worsening|evolving|untreated|atypical|symptomatic|flare(?: up)?|episode)\b"
 )
 _NO_DIAGNOSIS = re.compile(
-    r"(?:no|not|none|nothing|negative for|unable to|cannot|i)\b(?! cell).*"
+    r"(?:no|not|none|nothing|negative for|unable to|cannot|insufficient|i)\b(?! cell).*"
     r"|(?:all|any|some|both) (?:of )?(?:the )?(?:above|these)|n a|na|nan|null|nil|tbd|normal|healthy|see above"
     r"|(?:other|unknown|unclear|uncertain|undetermined|unspecified|idiopathic)(?: (?:causes?|etiology|conditions?))?"
     r"|syndrome|disease|disorder|condition|differential|acute|chronic"
@@ -45,10 +51,13 @@ class Readings(NamedTuple):
 def readings(text: str) -> Readings:
     text = _MARKUP.sub("", text)
     bare = _BRACKETS.sub(" ", text)
+    whole = f"{inverted[2]} {inverted[1]}" if (inverted := _INVERTED.fullmatch(text.strip())) else None
     name, *remarks = [part for part in _REMARK.split(bare) if _unhedged(part)] or [""]
     first, *others = _ASIDE.split(name)
+    if others and _ADJECTIVE.fullmatch(_unhedged(first)):  # `Viral or bacterial pharyngitis` shares its noun.
+        first = f"{first} {others[-1].strip().partition(' ')[2]}"
     head, *causes = _LINK.split(_unhedged(first))
-    main = _distinct([text, bare, name, first, head, _MODIFIER.sub("", head)])
+    main = _distinct([whole or text, whole or bare, name, first, head, _MODIFIER.sub("", head)])
     if _NO_DIAGNOSIS.fullmatch(_unhedged(name)):
         return Readings([], {})
     brackets = [_ASIDE.split(each)[0] for each in _BRACKETS.findall(text)[:2]]
@@ -57,7 +66,7 @@ def readings(text: str) -> Readings:
 
 
 def _unhedged(text: str) -> str:
-    return " ".join(_HEDGE.sub("", plain(text)).split()[:_MAX_WORDS])
+    return " ".join(_HEDGE.sub("", _ARTICLE.sub(r"\1 ", plain(text))).split()[:_MAX_WORDS])
 
 
 def _distinct(texts: list[str]) -> list[str]:

@@ -19,12 +19,14 @@ _LABELS_A_TERM = 6
 _UNKNOWN_WORD_WEIGHT = 10.0
 _MAX_TOKENS = 64
 _BATCH = 64
+_STRIPE = 32
 
 
 class Retrieved(NamedTuple):
     """Candidate labels, nearest first. `explained` is the share of the wording that each one's terms account for."""
 
     labels: Integers
+    logits: Floats
     features: Floats
     explained: Floats
     listed: Floats  # 1 where the Index or the tabular list has this very wording for the code.
@@ -46,7 +48,9 @@ class Space:
 
 def nearest(scores: Floats, count: int) -> Integers:
     """The places of the highest scores. Ties go to the earlier place."""
-    places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    # Any `count` scores bound the cut-off from below, and the maxima of stripes are far quicker to sort than all.
+    maxima = scores[: len(scores) // _STRIPE * _STRIPE].reshape(_STRIPE, -1).max(0)
+    places = np.flatnonzero(scores >= (np.sort(maxima)[-count] if len(maxima) >= count else -np.inf))
     return places[np.argsort(-scores[places], kind="stable")][:count]
 
 
@@ -109,7 +113,8 @@ class Retriever:
             *overlap,
             *tables.code_traits[labels].T,
         ]
-        return Retrieved(labels, np.array(columns, np.float32).T, overlap[0], matches[0, 0].astype(np.float32))
+        features = np.array(columns, np.float32).T
+        return Retrieved(labels, SCALE * cosines, features, overlap[0], matches[0, 0].astype(np.float32))
 
     def _overlap(self, wording: str, labels: Integers) -> list[Floats]:
         """How much of the wording each code's words explain, and what more its title claims, by word rarity."""

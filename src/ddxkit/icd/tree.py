@@ -119,8 +119,8 @@ class Tree:
 
     def title(self, place: str | Node) -> str:
         """The official title of a code or a node."""
-        if isinstance(place, Node) and place in self._group_titles:
-            return unescape(self._group_titles[place])
+        if known := self._group_titles.get(place) if isinstance(place, Node) else self._titles.get(place):
+            return unescape(known)
         code = self.require(place.id if isinstance(place, Node) else place)
         if code in self._titles:
             return unescape(self._titles[code])

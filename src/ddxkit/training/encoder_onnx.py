@@ -62,7 +62,8 @@ class EncoderGraph:
         bias = self.constant(torch.zeros(layer.out_features) if layer.bias is None else layer.bias)
         if samples is None:
             return self.node("Add", self.node("MatMul", value, self.constant(layer.weight.T)), bias)
-        scale, zero = map(self.constant, _activation_range(samples))
+        step, zero_point = _activation_range(samples)
+        scale, zero = self.constant(step), self.constant(zero_point)
         weights, weight_scales = quantise_rows(layer.weight, _WEIGHT_LIMIT)
         operands = self.node("QuantizeLinear", value, scale, zero), self.constant(weights.T)
         scales = scale, self.constant(weight_scales)

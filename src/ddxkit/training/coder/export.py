@@ -78,9 +78,9 @@ def _word_tables(terms: list[Term], labels: Labels) -> dict[str, np.ndarray]:
     titles = [set(roots(plain(tree.title(code)))) for code in labels.codes]
     bags = [set(title) for title in titles]
     for term in terms:
-        words = roots(" ".join([*term.wordings, *term.modifiers]))
+        term_roots = roots(" ".join([*term.wordings, *term.modifiers]))
         for bag in bags[slice(*labels.span(term.code))]:
-            bag.update(words)
+            bag.update(term_roots)
     categories = Counter(
         word for word, _ in {(w, c[:3]) for c, bag in zip(labels.codes, bags, strict=True) for w in bag}
     )

@@ -132,4 +132,4 @@ def _loss(log_probabilities: Tensor, batch: list[Term], labels: Labels) -> Tenso
     inside = log_probabilities.gather(1, torch.minimum(columns, ends - 1).flatten(1)).view(columns.shape)
     code, category = inside.masked_fill(columns >= ends, -torch.inf).logsumexp(2).T
     trust = torch.tensor([_TRUST.get(term.source, 0.8) for term in batch])
-    return -(trust * code + (1 - trust) * category).sum()
+    return -torch.lerp(category, code, trust).sum()
