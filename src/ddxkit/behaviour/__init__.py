@@ -1,0 +1,1 @@
+"""Behavioural tests: changes to a note, and what a model should do about each."""

@@ -1,0 +1,165 @@
+"""Run a model on cases as they are and as each test changes them, and compare the answers."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from ddxkit.behaviour.expectations import Answer, Test, chosen_tests
+from ddxkit.behaviour.results import Checklist, Failure, Result
+from ddxkit.behaviour.scores import THRESHOLDS, Rankings, Scored
+from ddxkit.ddxplus.splits import balanced
+from ddxkit.errors import InputError
+from ddxkit.evaluation import CASES_PER_BATCH, RemembersPatients
+from ddxkit.files.cases import CaseRecord, Columns, read_cases
+from ddxkit.files.rows import Row
+from ddxkit.files.sources import Source, display_name
+from ddxkit.models import DEFAULT_MODEL, load
+from ddxkit.models.protocol import Model
+from ddxkit.schema import MAX_NOTE_CHARACTERS, Case
+
+_LEADERS = 5
+
+
+def checklist(
+    cases: Source,
+    model: Model | str = DEFAULT_MODEL,
+    *,
+    custom: Source | None = None,
+    tests: list[str] | None = None,
+    sample: int | None = None,
+    threshold: float = 0.5,
+    examples: int = 3,
+    seed: int = 0,
+    keep_seen: bool = False,
+    columns: Columns | None = None,
+    encoding: str = "utf-8",
+    progress: Callable[[int], None] = lambda _: None,
+) -> Checklist:
+    """Expectations need no gold; scores are given as far as the gold allows. `custom` is a second set, left unchanged.
+
+    Patients that the model was trained on are left out, unless `keep_seen`.
+    """
+    chosen = chosen_tests(tests)
+    run = _Run(load(model) if isinstance(model, str) else model, threshold, examples, progress)
+    records = run.read(cases, columns, encoding, keep_seen, sample, seed)
+    custom_records = run.read(custom, columns, encoding, keep_seen, None, seed) if custom else None
+
+    answers, scored = run.assess(records, [record.case for record in records if record.case])
+    clean = _result("clean", "Clean text", scored)
+    results = [clean]
+    for test in chosen:
+        if result := run.test(test, records, answers, seed):
+            results.append(result)
+    if custom_records:
+        results.append(run.custom(custom_records))
+    for result in results[1:]:
+        result.drop = {
+            name: clean.scores[name] - score for name, score in result.scores.items() if name in clean.scores
+        }
+    return Checklist(
+        model=run.model.name,
+        signature=f"{scored.study.signature}|seed:{seed}",
+        thresholds=THRESHOLDS if clean.curves else [],
+        tests=results,
+        notes=run.notes,
+        problems=list(dict.fromkeys(run.problems)),
+    )
+
+
+class _Run:
+    def __init__(self, model: Model, threshold: float, examples: int, progress: Callable[[int], None]) -> None:
+        self.model, self._threshold, self._examples, self._progress = model, threshold, examples, progress
+        self.notes: list[str] = []
+        self.problems: list[str] = []
+
+    def read(
+        self, source: Source, columns: Columns | None, encoding: str, keep_seen: bool, sample: int | None, seed: int
+    ) -> list[CaseRecord]:
+        name, model, seen = display_name(source), self.model, 0
+
+        def usable() -> Iterator[CaseRecord]:
+            nonlocal seen
+            for record in read_cases(source, columns=columns, encoding=encoding):
+                if record.error:
+                    self.problems.append(f"{name}, {record.error}; the case is left out")
+                    continue
+                known = record.fingerprint
+                is_seen = isinstance(model, RemembersPatients) and known is not None and model.has_seen(known)
+                seen += is_seen
+                if keep_seen or not is_seen:
+                    yield replace(record, row=Row(record.row.number, {}))
+
+        records = balanced(usable(), lambda _: "", sample, seed) if sample else list(usable())
+        if seen and not records:
+            raise InputError(f"{model.name} was trained on all {seen:,} patients in {name}: use others, or --keep-seen")
+        if not records:
+            raise InputError(f"no case can be tested. {self.problems[-1]}")
+        if seen:
+            outcome = "are kept, so these scores flatter it" if keep_seen else "are left out"
+            self.notes.append(f"{seen:,} patients in {name} that {model.name} was trained on {outcome}.")
+        return records
+
+    def assess(self, records: Sequence[CaseRecord], cases: Sequence[Case]) -> tuple[list[Answer], Scored]:
+        labels, answers = self.model.labels, []
+        rankings = Rankings(records, labels, self._threshold)
+        for start in range(0, len(cases), CASES_PER_BATCH):
+            batch = cases[start : start + CASES_PER_BATCH]
+            for assessment in self.model.assess(batch, top=len(labels) if labels else None):
+                ranking = assessment.differential
+                rankings.add(ranking)
+                members = ranking[:1] + [each for each in ranking if (each.membership or 0) >= self._threshold]
+                names = frozenset(each.name for each in members if labels)
+                answers.append(Answer(tuple(each.name for each in ranking[:_LEADERS]), names, assessment.urgency))
+                if assessment.status == "error":
+                    self.problems.append(f"case {assessment.id}: {assessment.reason}; the answer counts as empty")
+            self._progress(len(batch))
+        scored = rankings.finish()
+        self.problems += scored.study.problems
+        return answers, scored
+
+    def test(self, test: Test, records: Sequence[CaseRecord], before: Sequence[Answer], seed: int) -> Result | None:
+        originals = [record.case for record in records if record.case]
+        cases = [_changed(test, case, seed) for case in originals]
+        places = [place for place, case in enumerate(cases) if case.text != originals[place].text]
+        if not places:
+            self.notes.append(f"{test.title}: no note could be changed in this way, so the test is left out.")
+            return None
+        after, scored = self.assess(records, cases)
+        failures = [
+            Failure(id=cases[place].id, fault=fault, original=originals[place].text, text=cases[place].text)
+            for place in places
+            if (fault := test.fault(before[place], after[place]))
+        ]
+        return self._judged(_result(test.name, test.title, scored), test.expectation, len(places), failures)
+
+    def custom(self, records: Sequence[CaseRecord]) -> Result:
+        cases = [record.case for record in records if record.case]
+        answers, scored = self.assess(records, cases)
+        failures = [
+            Failure(
+                id=case.id,
+                fault=f"{record.gold.diagnosis or 'the truth'} is not in: {', '.join(answer.leaders) or 'no answer'}",
+                original=None,
+                text=case.text,
+            )
+            for record, case, answer, rank in zip(records, cases, answers, scored.ranks, strict=True)
+            if rank > _LEADERS
+        ]
+        expectation, tested = "The true disease is among the first five.", int((scored.ranks > 0).sum())
+        return self._judged(_result("custom", "Custom set", scored), expectation, tested, failures)
+
+    def _judged(self, result: Result, expectation: str, tested: int, failures: list[Failure]) -> Result:
+        """The shortest failures are the easiest to read."""
+        result.expectation, result.tested, result.failed = expectation, tested, len(failures)
+        result.examples = sorted(failures, key=lambda failure: len(failure.text))[: self._examples]
+        return result
+
+
+def _changed(test: Test, case: Case, seed: int) -> Case:
+    """Seeded by the note, so that it changes in the same way in any file, sample or order."""
+    text = test.change(case, random.Random(f"{seed} {test.name} {case.text}"))
+    return case.model_copy(update={"text": text}) if len(text) <= MAX_NOTE_CHARACTERS else case
+
+
+def _result(name: str, title: str, scored: Scored) -> Result:
+    return Result(name=name, title=title, n=len(scored.ranks), scores=scored.scores(), curves=scored.curves())
