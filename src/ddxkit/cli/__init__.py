@@ -4,11 +4,15 @@ import sys
 
 import typer
 
+from ddxkit.cli.checklist import checklist
 from ddxkit.cli.code import code
 from ddxkit.cli.diagnose import diagnose
 from ddxkit.cli.evaluate import evaluate
 from ddxkit.cli.interview import interview
+from ddxkit.cli.prepare import prepare
 from ddxkit.cli.score import score
+from ddxkit.cli.serve import serve
+from ddxkit.cli.train import train
 from ddxkit.errors import InputError, MissingExtraError
 
 # Typer's own tracebacks print local variables, which would hold patient text.
@@ -25,6 +29,10 @@ app.command()(interview)
 app.command()(evaluate)
 app.command()(code)
 app.command()(score)
+app.command()(prepare)
+app.command()(train)
+app.command()(checklist)
+app.command()(serve)
 
 
 def main() -> None:

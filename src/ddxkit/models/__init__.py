@@ -30,4 +30,6 @@ def load(
         from ddxkit.models.llm import LlmModel
 
         return LlmModel(LlmClient(name.removeprefix("llm:"), base_url))
-    raise InputError(f"unknown model '{name}': use general, ddxplus or llm:NAME")
+    from ddxkit.models.classifier.model import ClassifierModel
+
+    return ClassifierModel(name)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from ddxkit.ddxplus.catalogue import labels
+from ddxkit.ddxplus.seen import SeenPatients
 from ddxkit.knowledge.picture import Picture
 from ddxkit.models.ddxplus.features import finding_features, person_features
 from ddxkit.models.from_findings import FindingsModel, Opinion
@@ -18,7 +19,7 @@ from ddxkit.reading.reader import Reader, Reading
 from ddxkit.schema import Diagnosis
 
 WEIGHTS = Path(__file__).parents[2] / "weights" / "ddxplus"
-NETWORK_FILE, FEATURES_FILE, PATIENTS_FILE = "network.safetensors", "features.json", "patients.safetensors"
+NETWORK_FILE, FEATURES_FILE = "network.safetensors", "features.json"
 BLOCKS = 3
 
 Array = NDArray[np.float64]
@@ -37,7 +38,7 @@ class DdxplusModel(FindingsModel):
         # In double precision, the rounded outputs do not depend on how the batch is blocked.
         self._weights = {name: array.astype(np.float64) for name, array in load_file(folder / NETWORK_FILE).items()}
         self._columns = {name: i for i, name in enumerate(json.loads((folder / FEATURES_FILE).read_text("utf-8")))}
-        self._fingerprints = load_file(folder / PATIENTS_FILE)["fingerprints"]
+        self._seen = SeenPatients(folder)
         self._levels = np.array([LEVELS.index(entry.urgency) for entry in self._labels])
         self._general = bundled_reasoner()
         categories = {category for entry in self._labels for category in entry.categories}
@@ -46,8 +47,7 @@ class DdxplusModel(FindingsModel):
 
     def has_seen(self, fingerprint: int) -> bool:
         """Whether a DDXPlus patient was among those trained on."""
-        place = np.searchsorted(self._fingerprints, np.uint64(fingerprint % 2**64))
-        return bool(place < len(self._fingerprints) and self._fingerprints[place] == fingerprint)
+        return fingerprint in self._seen
 
     def opinions(self, patients: Sequence[tuple[Reading, Picture]], top: int | None, threshold: float) -> list[Opinion]:
         inputs = np.zeros((len(patients), len(self._columns)))

@@ -14,8 +14,9 @@ from torch.nn import functional
 
 from ddxkit.ddxplus.catalogue import labels
 from ddxkit.ddxplus.patients import Patient, parse_patient
+from ddxkit.ddxplus.seen import save_seen
 from ddxkit.files.tables import read_rows
-from ddxkit.models.ddxplus.model import BLOCKS, FEATURES_FILE, NETWORK_FILE, PATIENTS_FILE, WEIGHTS
+from ddxkit.models.ddxplus.model import BLOCKS, FEATURES_FILE, NETWORK_FILE, WEIGHTS
 from ddxkit.training.ddxplus.views import REPORT, Views
 
 _WIDTH, _INNER_WIDTH, _BATCH = 320, 512, 512
@@ -71,7 +72,7 @@ def train(patient_file: Path, out: Path = WEIGHTS, epochs: int = 60) -> None:
     )
     out.mkdir(parents=True, exist_ok=True)
     save_file(arrays, out / NETWORK_FILE)
-    save_file({"fingerprints": np.unique(np.array([p.fingerprint for p in patients], np.uint64))}, out / PATIENTS_FILE)
+    save_seen((patient.fingerprint for patient in patients), out)
     (out / FEATURES_FILE).write_text(json.dumps(views.features), encoding="utf-8")
 
 

@@ -1,0 +1,1 @@
+"""A fine-tuned multi-label text classifier, as in Sadi et al."""

@@ -1,0 +1,1 @@
+"""Fine-tuning a Hugging Face encoder as a multi-label classifier."""
