@@ -45,7 +45,7 @@ def test_ddxplus_labels_have_valid_codes_that_the_conditions_cover():
     categories = {condition.icd10[:3] for condition in bundled_conditions()}
     assert len(labels()) == 49
     assert [entry.label for entry in labels() if not simple_icd_10_cm.is_valid_item(entry.icd10)] == []
-    assert [entry.label for entry in labels() if entry.icd10[:3] not in categories] == []
+    assert [entry.label for entry in labels() if categories.isdisjoint(entry.categories)] == []
 
 
 def test_rules_and_marks_name_known_findings():

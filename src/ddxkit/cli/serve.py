@@ -1,6 +1,5 @@
 """`ddx serve`."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -29,7 +28,6 @@ def serve(
     base_url: options.BaseUrl = None,
 ) -> None:
     """Serve the page, the REST API and the CDS Hooks service."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Else ONNX Runtime reports its use to its maker.
     from ddxkit.models import DEFAULT_MODEL, load
 
     with needs_extra("serve"):

@@ -39,7 +39,7 @@ def show(assessment: Assessment, console: Console) -> None:
     _show_lines(read, console)
     if assessment.differential:
         console.print(_differential(assessment))
-    dangers = (f"{entry.name} ({entry.icd10}, {_percent(entry)})" for entry in assessment.do_not_miss)
+    dangers = (f"{entry.name} ({entry.icd10}, {chance(entry)})" for entry in assessment.do_not_miss)
     verdict = [
         (assessment.status.capitalize(), assessment.reason or ""),
         ("Urgency", (assessment.urgency or ("not known" if assessment.differential else "")).replace("_", " ")),
@@ -91,12 +91,12 @@ def _differential(assessment: Assessment) -> Table:
         urgency = Text((entry.urgency or "").replace("_", " "), style=_URGENCY_STYLES.get(entry.urgency or "", ""))
         name = Text(_printable(entry.name))
         table.add_row(
-            str(rank), name, entry.icd10, _percent(entry), urgency, reasons(entry.supporting), reasons(entry.against)
+            str(rank), name, entry.icd10, chance(entry), urgency, reasons(entry.supporting), reasons(entry.against)
         )
     return table
 
 
-def _percent(entry: Diagnosis) -> str:
+def chance(entry: Diagnosis) -> str:
     if entry.probability is None:
         return ""
     return "<1%" if entry.probability < 0.005 else ">99%" if entry.probability > 0.99 else f"{entry.probability:.0%}"

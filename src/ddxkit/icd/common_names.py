@@ -23,7 +23,8 @@ def common_names() -> Iterator[tuple[str, str]]:
 
 def abbreviations(codes: Mapping[str, str]) -> dict[str, str]:
     """Given plain names and their codes: ward shorthand, and each name that is the initials of another."""
-    spelt_out = {("".join(word[0] for word in name.split()), code): name for name, code in codes.items() if " " in name}
+    first_last = reversed(list(codes.items()))  # So that the first name with those initials wins.
+    spelt_out = {("".join(word[0] for word in name.split()), code): name for name, code in first_last if " " in name}
     return _SHORTHAND | {
         short: name
         for (short, code), name in spelt_out.items()

@@ -12,7 +12,19 @@ from ddxkit.knowledge.blocks import Block, read_blocks, read_folder
 from ddxkit.knowledge.vocabulary import vocabulary
 from ddxkit.schema import Urgency
 
-KEYS = ("icd10", "aka", "prevalence", "ages", "female", "urgency", "findings", "against", "known", "needs")
+KEYS = (
+    "icd10",
+    "aka",
+    "prevalence",
+    "prominence",
+    "ages",
+    "female",
+    "urgency",
+    "findings",
+    "against",
+    "known",
+    "needs",
+)
 AGE_BANDS = ("under 1", "1-4", "5-14", "15-29", "30-49", "50-69", "70+")
 
 
@@ -24,6 +36,7 @@ class Condition:
     icd10: str
     other_names: tuple[str, ...]
     prevalence: float
+    prominence: float
     age_rates: tuple[float, ...]
     female: float
     urgency: Urgency
@@ -71,6 +84,7 @@ def parse_condition(block: Block) -> Condition:
         icd10=code,
         other_names=tuple(block.items("aka")),
         prevalence=_number(block, block.required("prevalence"), "`prevalence:`", 100_000),
+        prominence=_number(block, block.fields.get("prominence", "4"), "`prominence:`", 5),
         age_rates=tuple(rate / max(rates) for rate in rates),
         female=_number(block, block.fields.get("female", "50"), "`female:`") / 100,
         urgency=cast(Urgency, urgency),

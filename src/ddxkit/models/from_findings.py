@@ -78,6 +78,9 @@ def _refusal(case: Case, reading: Reading, picture: Picture) -> str | None:
     doubted = any(vocabulary()[finding].kind == "symptom" for finding in picture.uncertain)
     if picture.complaints() or doubted or not _EVENTS.isdisjoint(picture.implied) or "pain" in picture.implied:
         return None
+    # "It is worse on exertion", with some history, is a complaint though it names no symptom.
+    if len(picture.present) >= 3 and any(finding.startswith(("worse_", "better_")) for finding in picture.present):
+        return None
     if reading.foreign:
         return "The note does not seem to be in English, the only language that can be read."
     if not case.text.strip() and not case.findings:

@@ -21,7 +21,8 @@ _LENGTH = re.compile(
     r"|\b(?P<recent>yesterday|last night|this morning|overnight)\b"
 )
 _NOT_A_LENGTH_BEFORE = re.compile(
-    r"(?:\b(?:every|per|each|times|once|twice|aged?:?|pack|within|in|after|lmp|period|at|is|am|'m)|/)[ -]$"
+    r"(?:\b(?:every|per|each|times|once|twice|aged?:?|pack|within|in|after"
+    r"|lmp|period|sleeps?|slept|at|is|am|'m)|/)[ -]$"
 )
 _NOT_A_LENGTH_AFTER = re.compile(r"[ -]?(?:old|of age|pregnan|gestation|postpartum|post|a (?:day|night|week)|per |/|after|later|late\b|apart|(?:fe)?male|[mf]\b|(?:wo)?man\b)")  # fmt: skip # noqa: E501
 _EACH_EPISODE = re.compile(
@@ -36,6 +37,8 @@ def durations(sentence: str) -> Iterator[Mention]:
         before, after = sentence[max(found.start() - 60, 0) : found.start()], sentence[found.end() :]
         is_past = after.startswith(" ago") or (found["vague"] or "").endswith(("past", "last"))
         if _NOT_A_LENGTH_AFTER.match(after) or (_NOT_A_LENGTH_BEFORE.search(before) and not is_past):
+            continue
+        if before.endswith(", ") and after.startswith(",") and len(before) < 25:  # "My son, 18 months, has..."
             continue
         if found["vague"] in ("a", "an") and not (is_past or _INTRODUCED.search(before) or "hist" in after[:9]):
             continue

@@ -7,26 +7,27 @@ from ddxkit.schema import Sex
 
 _FEMALE = "female|woman|lady|girl|gal|schoolgirl|housewife|primigravida|multigravida|primip|multip"
 _MALE = "male|man|gentleman|gent|boy|guy|bloke|lad|schoolboy|dude"
-_HER_KIN = "daughter|wife|mother|mum|mom|sister|girlfriend|grandmother|grandma|granny|granddaughter|aunt|niece|girl"
-_HIS_KIN = "son|husband|hubby|father|dad|brother|boyfriend|grandfather|grandpa|grandad|grandson|uncle|nephew|boy"
-_KIN = (
-    f"{_HER_KIN}|{_HIS_KIN}|baby|child|kid|toddler|infant|newborn|teenager|partner|friend|roommate|flatmate|little one"
-)
+_HER_KIN = "daughter|wife|mother|mum|mom|sister|girlfriend|grandmother|grandma|granny|granddaughter|aunt|niece"
+_HIS_KIN = "son|husband|hubby|father|dad|brother|boyfriend|grandfather|grandpa|grandad|grandson|uncle|nephew"
+RELATIONS = f"{_HER_KIN}|{_HIS_KIN}|partner|friend|roommate|flatmate"
+_KIN = f"{RELATIONS}|girl|boy|baby|child|kid|toddler|infant|newborn|teenager|little one"
 _UNIT = r"(?P<unit>y(?:ea)?rs?|y|mo(?:nth)?s?|mths?|w(?:ee)?ks?|days?|hours?)"
 _COUNT = rf"(?<![\w./])(?P<count>{NUMBER})"
 _NO_MEASURE = r"(?![\w/%°'\"]|[.,-][0-9]| ?(?:out of|weeks?|wks?|days?|hours?|months?|min|kg|lbs?|pounds|cm|f(?:ee|oo)?t|stone|times|percent|hundred|of\b))"  # noqa: E501
 
 # "My son", "our 3 year old", "my elderly mother".
 RELATIVE = re.compile(
-    rf"\b(?:my|our) (?:(?:little|elderly|young(?:e\w+)?|old(?:e\w+)?|baby|teenage|newborn) )?"
+    rf"(?:\b(?:my|our) |^(?=(?:{RELATIONS})\b))(?:(?:little|elderly|young(?:e\w+)?|old(?:e\w+)?|baby|teenage|newborn) )?"
     rf"(?:(?:{NUMBER}[ -]?(?:[a-z]+[ -]old|y/?o)\b)(?: (?:baby )?(?P<aged>{_KIN})\b)?|(?P<kin>{_KIN})\b)"
 )
-_SOMEONE_ELSES = re.compile(rf"\b(?:(?:my|our|her|his|their|has an?|have an?|with an?) |(?:{_KIN})\W+(?:\w+ ){{0,3}})$")
+_SOMEONE_ELSES = re.compile(
+    rf"\b(?:(?:my|our|her|his|their|has an?|have an?|with an?) |(?:{RELATIONS})\W+(?:\w+ ){{0,3}})$"
+)
 _PAST_AGE = re.compile(r"\b(?:at|since|from|until|by|before|after|when \w+ was)(?: the)? $")
 _STATED_AGE = re.compile(
     rf"{_COUNT}[ -]?{_UNIT}?[ -]?(?:old\b|of age\b|y[/.]?o(?:\b|(?=[mf]\b))"
     rf"|(?<=[a-z])(?=[ ,]+(?:{_FEMALE}|{_MALE}|[mf])\b))"
-    rf"|{_COUNT.replace('count', 'bare')}(?:[ /]?[mf]\b(?!/)| ?[♂♀]|[ ,]+(?:{_FEMALE}|{_MALE})\b)"
+    rf"|{_COUNT.replace('count', 'bare')}(?:(?:, ?|[ /])?[mf]\b(?!/)| ?[♂♀]|[ ,]+(?:{_FEMALE}|{_MALE})\b)"
     rf"|\baged?\W{{1,4}}(?:is )?(?P<labelled>{NUMBER})(?:[ -]?{_UNIT.replace('unit', 'labelled_unit')}\b)?"
     rf"|(?:\b(?:{_FEMALE}|{_MALE})(?: \w+)?[ ,(]+|^[mf][ /,]{{0,2}})(?P<after>[0-9]{{1,3}}){_NO_MEASURE}"
     rf"|\bin (?:her|his|my) (?:early |late |mid[- ]?)?(?P<decade>[2-9]0)'?s"
@@ -35,25 +36,28 @@ _IS_AGED = rf" (?:only |just |now |almost |nearly |an? )?(?P<count>{NUMBER})(?:[
 _OWN_AGE = re.compile(rf"\b(?:i['’]?m|i am|i (?:just )?turned){_IS_AGED}")
 _THEIR_AGE = re.compile(rf"\b(?:s?he|patient|pt|who|baby|child)(?: is|['’]?s){_IS_AGED}")
 _RELATIVES_AGE = re.compile(rf"(?: \w+)??(?:,| is| aged?| who is|, aged?){_IS_AGED}| ?\((?P<bracketed>[0-9]{{1,3}})")
+_YEARS_AND_MONTHS = re.compile(r"\b([0-9]{1,2})[ -]?y(?:ea)?r?s?[ ,-]*(?:and )?([0-9]{1,2})[ -]?m(?:o|onth)?s?[ -]old")
 _NEWBORN = re.compile(r"^\W*(?:an? |my |our )?(?:\w+ )?(?:newborn|neonate)\b")
 _MEASURED = re.compile(r"\b(?:t|temp\w*|fever\w*|of|to|walk\w*|ran|run\w*|after|for|is|was)\W{1,3}$")
 _YEARS = {"y": 1, "m": 1 / 12, "w": 7 / 365, "d": 1 / 365, "h": 1 / 8760}
 
 _STATED_SEX = re.compile(
     rf"\b(?:sex|gender)\W{{1,4}}(?P<field>female|male|[mf])\b"
-    rf"|(?:(?<![\w./])[0-9]{{1,3}}(?:[ -]?(?:y[/.]?o\.?|y|yrs?))?[ /]?|^)(?P<letter>[mf♂♀])(?!/?[a-z]|['’]|[.-][a-z])"
+    rf"|(?:(?<![\w./])[0-9]{{1,3}}(?:[ -]?(?:y[/.]?o\.?|y|yrs?))?(?:, ?|[ /])?|^)(?P<letter>[mf♂♀])(?!/?[a-z]|['’]|[.-][a-z])"
     rf"|\b(?P<noun>{_FEMALE}|{_MALE}|mr|mrs|ms(?=\. )|miss(?= [a-z]+ is))\b"
     r"(?! (?:partner|friend|pattern|doctor|relative|cousin|colleague|flu))"
 )
 _IS_FEMALE = re.compile(rf"(?:f|♀|mrs|ms|miss|she|her|{_FEMALE}|{_HER_KIN})")
 _IS_MALE = re.compile(rf"(?:m|♂|mr|he|his|him|{_MALE}|{_HIS_KIN})")
 _PRONOUN = re.compile(r"\b(she|he|her|his)\b")
-_FIRST_PERSON = re.compile(r"\b(?:i|my|i['’]?m|i['’]?ve)\b")
-_KIN_WORD = re.compile(rf"\b(?:{_KIN})\b")
+FIRST_PERSON = re.compile(r"\b(?:i|my|i['’]?m|i['’]?ve)\b")
+_KIN_WORD = re.compile(rf"\b(?:{RELATIONS})\b")
 
 
 def read_age(note: str, relative: re.Match[str] | None) -> float | None:
     """Years, from a lower-case note. `relative` is where the writer names the patient, if that is someone else."""
+    if found := _YEARS_AND_MONTHS.search(note):
+        return round(int(found[1]) + int(found[2]) / 12, 3)
     if relative:
         found = _STATED_AGE.search(relative[0]) or _RELATIVES_AGE.match(note, relative.end())
         if found := found or _THEIR_AGE.search(note, relative.end()):
@@ -63,10 +67,10 @@ def read_age(note: str, relative: re.Match[str] | None) -> float | None:
     for found in _STATED_AGE.finditer(note):
         before = note[max(found.start() - 40, 0) : found.start()]
         measured = found["bare"] and (_MEASURED.search(before) or not found["bare"].isalnum() or _years(found) > 99)
-        own = relative and _FIRST_PERSON.search(before[-10:])
+        own = relative and FIRST_PERSON.search(before[-10:])
         if not (measured or own or _PAST_AGE.search(before) or (not relative and _SOMEONE_ELSES.search(before))):
             return _years(found)
-    if not _FIRST_PERSON.search(note) and (found := _THEIR_AGE.search(note)):
+    if not FIRST_PERSON.search(note) and (found := _THEIR_AGE.search(note)):
         return _years(found)
     return 0 if _NEWBORN.match(note) else None
 
@@ -83,7 +87,7 @@ def read_sex(note: str, relative: re.Match[str] | None) -> Sex | None:
     if relative:
         pronoun = _PRONOUN.search(note, relative.end())
         return _sex(relative["kin"] or relative["aged"] or "") or (_sex(pronoun[0]) if pronoun else None)
-    pronoun = None if _FIRST_PERSON.search(note) else _PRONOUN.search(note)
+    pronoun = None if FIRST_PERSON.search(note) else _PRONOUN.search(note)
     for found in _STATED_SEX.finditer(note):
         before = note[max(found.start() - 40, 0) : found.start()]
         someone_else = found["noun"] and re.search(

@@ -11,7 +11,7 @@ from ddxkit.reading.mention import Mention
 from ddxkit.reading.scales import scores
 from ddxkit.reading.vitals import ADULT_RANGES_FROM, vital_signs
 
-_DIGIT = re.compile(r"[0-9]")
+_COUNTED = re.compile(r"[0-9]|period|menses|lmp|took|taken|swallowed")
 _TIME = re.compile(r"[0-9]|day|week|month|year|hour|min|sec|night|morning")
 _SCORED = re.compile(r"[0-9]|ten\b|rate")
 _CONDITIONAL = re.compile(r"\b(?:if|should|in case|unless|follow.?up|review in|return in)\b[^,;]*$")
@@ -42,7 +42,7 @@ class Tagged:
 
 def _statements(sentence: str, tagged: list[Mention], age: float | None) -> list[Mention]:
     mentions = _without_bare_features(sentence, tagged)
-    numbers = list(vital_signs(sentence, age)) if _DIGIT.search(sentence) else []
+    numbers = list(vital_signs(sentence, age)) if _COUNTED.search(sentence) else []
     if _SCORED.search(sentence) and (scored := list(scores(sentence))):
         # "On a scale of 0-10, the itching is 0" names the itch without claiming it.
         if "scale" in sentence and len(scored) == 1 and not any(vocabulary()[m.finding].site for m in mentions):

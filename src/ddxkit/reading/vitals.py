@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
 from ddxkit.reading.mention import Mention
-from ddxkit.reading.numerals import DECIMAL, number
+from ddxkit.reading.numerals import DECIMAL, NUMBER, number
 
 # Each limit has one entry for under 1 year, 1-2, 3-5, 6-11, and 12 or over (also used when the age is unknown).
 ADULT_RANGES_FROM = 12
@@ -85,6 +85,16 @@ def _gestation(found: re.Match[str], weeks: float, band: int) -> list[str]:
     return [] if weeks > 44 else ["late_pregnancy" if weeks >= 20 else "early_pregnancy"]
 
 
+def _last_period(found: re.Match[str], count: float, band: int) -> list[str]:
+    days = count * (1 if found["unit"] in ("d", "/7") else 7 if found["unit"] in ("w", "/52") else 30)
+    return ["missed_period" if days >= 35 else "-missed_period"]
+
+
+def _tablets(found: re.Match[str], count: float, band: int) -> list[str]:
+    return ["overdose"] if count >= (2 if found["packs"] else 10) else []
+
+
+_COUNT = rf"(?P<value>{NUMBER})"
 _VALUE = rf"(?<![0-9.])(?P<value>{DECIMAL})"
 _READINGS: tuple[tuple[str, Judge], ...] = (
     (rf"\b(?P<label>t|tmax|temp\w*|fevers?|febrile|pyrexia\w*|thermometer)\.?"
@@ -104,6 +114,10 @@ _READINGS: tuple[tuple[str, Judge], ...] = (
     (rf"\b(?:hb|hgb|ha?emoglobin){_LINK}{_VALUE}{_NOT_TIME}", _hemoglobin),
     (rf"{_VALUE}(?:[ -]?(?:weeks?|wks?|w|months?|/52)['’]?(?: of)?"
      r" (?:pregnan\w+|gestation\w*|along\b)|/40\b)", _gestation),
+    (rf"\b(?:at|gestation|ga|pregnant)[ :]+{_VALUE}(?:w\b|\+[0-6]\b)", _gestation),
+    (rf"\b(?:lmp|last (?:normal )?(?:menstrual )?period|last menses){_LINK}{_COUNT} ?(?P<unit>[dwm]|/52|/7|/12)\w*", _last_period),
+    (rf"\b(?:took|taken|swallowed|ingested|ate)(?: about| around| over)? {_COUNT}(?: [a-z0-9]+){{0,3}}?"
+     r" (?:tablets|pills|capsules|tabs|(?P<packs>packs|packets|boxes|strips) of \w+)\b(?! (?:over|a |per|in the (?:last|past)))", _tablets),
 )  # fmt: skip
 _PATTERNS = [(re.compile(pattern), judge) for pattern, judge in _READINGS]
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ddxkit.formats.terminal import _percent
+from ddxkit.formats.terminal import chance
 from ddxkit.schema import DISCLAIMER, Assessment, Diagnosis
 from ddxkit.server.diagnosing import unless_failed
 from ddxkit.server.prefetch import NOTE_FIELD, TEMPLATES, CamelCase, Prefetch, read_case
@@ -121,7 +121,7 @@ def _card(assessment: Assessment, written: date | None) -> Card:
 
 
 def _line(diagnosis: Diagnosis) -> str:
-    details = filter(None, (diagnosis.icd10, _percent(diagnosis), (diagnosis.urgency or "").replace("_", " ")))
+    details = filter(None, (diagnosis.icd10, chance(diagnosis), (diagnosis.urgency or "").replace("_", " ")))
     return ", ".join([diagnosis.name, *details])
 
 

@@ -45,7 +45,8 @@ class Reasoner:
         self.likelihoods = Likelihoods(self.table, settings)
         rates = np.array([condition.age_rates for condition in conditions])
         self._age_rates = (rates / (rates @ _BAND_SHARES)[:, None]).T
-        self._prevalence = np.log([max(condition.prevalence, _IMPOSSIBLE) for condition in conditions])
+        self._base = settings.prevalence * np.log([max(condition.prevalence, _IMPOSSIBLE) for condition in conditions])
+        self._base += settings.prominence * np.array([condition.prominence for condition in conditions])
         self._female = np.array([condition.female for condition in conditions])
         self._known_as = _columns_by_finding([condition.known_as for condition in conditions])
         self._needs = _columns_by_finding([condition.needs for condition in conditions])
@@ -98,9 +99,8 @@ class Reasoner:
         overlap = np.square(narrowest @ narrowest.T).sum(axis=1) - 1
         weights = 1 / (1 + settings.correlation * np.maximum(overlap, 0))
         weights[[finding not in picture.present for finding in present]] *= _UNCERTAIN_WEIGHT
-        first = next((i for i, finding in enumerate(present) if vocabulary()[finding].kind == "symptom"), None)
-        if first is not None:
-            weights[first] *= 1 + settings.first_complaint
+        symptoms = [index for index, finding in enumerate(present) if vocabulary()[finding].kind == "symptom"]
+        weights[symptoms[:1]] *= 1 + settings.first_complaint
 
         row_weights = likelihoods.weights[rows] * np.array(
             [settings.detail if table.parents[row] else 1 for row in rows], np.float32
@@ -141,7 +141,7 @@ class Reasoner:
         return context
 
     def _demographic_prior(self, age: float | None, sex: Sex | None) -> Vector:
-        prior: Vector = self.settings.prevalence * self._prevalence
+        prior: Vector = self._base.copy()
         if age is not None:
             nearness = np.array([np.interp(age, _BAND_CENTRES, band) for band in np.eye(len(_BAND_CENTRES))])
             prior += self.settings.age * np.log(nearness @ self._age_rates + 0.002)

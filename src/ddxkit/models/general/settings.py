@@ -11,8 +11,9 @@ FILE = Path(__file__).parents[2] / "weights" / "general.json"
 @dataclass(frozen=True, slots=True)
 class Settings:
     # How much each part of the prior counts.
-    prevalence: float = 0.4
-    age: float = 0.8
+    prevalence: float = 0.3
+    prominence: float = 0.5
+    age: float = 1.0
     # The chance of a finding that a condition does not list: at least `floor`, plus shares of how common the finding
     # is in all conditions, in similar conditions, and under a parent finding that the condition does list.
     floor: float = 0.004
@@ -34,7 +35,7 @@ class Settings:
     side: float = 0.7
     absent: float = 0.6
     against: float = 0.7
-    first_complaint: float = 0.3
+    first_complaint: float = 0.5
     # Unmentioned findings count a little against a condition that expects them, and more so in a long note.
     unmentioned_symptom: float = 0.25
     unmentioned_other: float = 0.1

@@ -42,7 +42,7 @@ class Network(nn.Module):
         return self.membership(state), self.truth(state)
 
 
-def train(patient_file: Path, out: Path = WEIGHTS, epochs: int = 60) -> None:
+def train(patient_file: Path, out: Path = WEIGHTS, epochs: int = 120) -> None:
     """Train on a DDXPlus patient file."""
     torch.manual_seed(0)
     patients = [parse_patient(row.cells) for row in read_rows(patient_file, ["evidences"])]

@@ -1,6 +1,7 @@
 """Patients as the reader would give them: from a full report, a reworded one, a natural note or a few words."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,11 +17,11 @@ from ddxkit.reading.scales import SCALES
 from ddxkit.schema import MAX_AGE
 
 REPORT, REWORDED, NOTE, BRIEF = range(4)
-_STYLE_SHARES = (0.3, 0.2, 0.4, 0.1)
+_STYLE_SHARES = (0.42, 0.2, 0.3, 0.08)
 _MOST_DROPPED = np.array([0, 0.08, 0.22, 0.8])
 _STRAY_FINDINGS = np.array([0, 0.4, 0.8, 0.4])
 _DENIALS = np.array([0, 0.1, 2.0, 2.0])
-_VARIANTS = 48
+_VARIANTS, _LEAST_VARIANTS = 48, 7
 # How often a note keeps a score at all, and how often as a number.
 _SCORES_IN_NOTES = {"pain": (0.95, 0.85), "onset": (0.8, 0.03), "precision": (0.15, 0.03), "raised": (0.45, 0.03), "rash_pain": (0.4, 0.2), "itch": (0.65, 0.15)}  # fmt: skip # noqa: E501
 # Sites that writers use for one another, beyond a site's own parent.
@@ -39,8 +40,12 @@ class Views:
             [self._variant(evidences()[code], style) for style in range(3) for _ in range(_VARIANTS)] for code in used
         ]
         people = [list(person_features(age, sex)) for age in (*range(MAX_AGE + 1), None) for sex in ("F", "M", None)]
-        names = {name for group in (*variants, people) for features in group for name in features}
-        deniable = sorted(name[1:] for name in names if name[0] == "=")
+        # A feature that only the odd misreading gives is not worth an input.
+        tallies = (Counter(name for features in group for name in features) for group in variants)
+        names = {name for tally in tallies for name, count in tally.items() if count >= _LEAST_VARIANTS}
+        names.update(name for features in people for name in features)
+        deniable = sorted(name[1:] for name in names if name[0] == "=" and name[1:] in names)
+        deniable = [finding for finding in deniable if vocabulary()[finding].feature in (None, "pain", "swelling")]
         # Column 0 takes the padding.
         self.features = ["", *sorted(names | {f"-{finding}" for finding in deniable})]
         self._columns = {name: column for column, name in enumerate(self.features)}
@@ -98,7 +103,7 @@ class Views:
     def _table(self, groups: Sequence[Sequence[str]]) -> NDArray[np.int16]:
         table = np.zeros((len(groups), max(map(len, groups))), np.int16)
         for row, names in enumerate(groups):
-            table[row, : len(names)] = [self._columns[name] for name in names]
+            table[row, : len(names)] = [self._columns.get(name, 0) for name in names]
         return table
 
     def _variant(self, evidence: Evidence, style: int) -> list[str]:

@@ -4,7 +4,6 @@ import json
 import sys
 import time
 from collections import Counter
-
 from itertools import islice
 from pathlib import Path
 from typing import Any
