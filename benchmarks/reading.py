@@ -32,7 +32,9 @@ def hits(findings: list[Finding], other: Picture, counts: Counter[str], name: st
         absent = any(finding.id in vocabulary().implied(denied) or denied in nearby for denied in other.denied)
         counts[name] += 1
         counts[f"{name} right"] += present if finding.status == "present" else absent
-        counts[f"{name} flipped"] += (absent and not present) if finding.status == "present" else (present and not absent)
+        counts[f"{name} flipped"] += (
+            (absent and not present) if finding.status == "present" else (present and not absent)
+        )
 
 
 def main() -> None:

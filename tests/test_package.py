@@ -20,7 +20,12 @@ def test_the_wheel_is_small_and_diagnoses_outside_the_checkout_without_torch(tmp
         " for m in ('general', 'ddxplus')]\n"
         "print(json.dumps([ddxkit.__file__, names, ddxkit.code(['croup'])[0].code, 'torch' in sys.modules]))"
     )
-    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path / "site", capture_output=True, check=True)
+    home = tmp_path / "home"
+    home.mkdir()
+    environment = {"HOME": str(home), "TMPDIR": str(home)}
+    command = [sys.executable, "-c", script]
+    result = subprocess.run(command, cwd=tmp_path / "site", env=environment, capture_output=True, check=True)
+    assert list(home.iterdir()) == []  # ONNX Runtime's telemetry would leave its session file here.
     location, names, code, has_torch = json.loads(result.stdout)
     assert Path(location).is_relative_to(tmp_path)
     assert (names, code, has_torch) == (["Croup", "Croup"], "J05.0", False)

@@ -52,7 +52,7 @@ class Diagnosis(BaseModel):
     icd10: str | None = None
     probability: float | None = None
     urgency: Urgency | None = None
-    supporting: list[str] = Field(default_factory=list, alias="for")
+    supporting: list[str] = Field(default_factory=list, validation_alias="for", serialization_alias="for")
     against: list[str] = Field(default_factory=list)
     label: str | None = _detail()
     membership: float | None = _detail()

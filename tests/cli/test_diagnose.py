@@ -23,15 +23,17 @@ def ddx(*arguments, stdin=""):
 
 
 def test_a_note_gives_a_table_with_reasons_and_one_disclaimer():
-    result = ddx("diagnose", "65M, crushing chest pain spreading to the left arm, sweating. No fever. [red]a b\x1b[2J")
+    result = ddx("diagnose", "65M, crushing chest pain spreading to the left arm, sweating. No fever. [bold]a b\x1b[2J")
     assert (result.returncode, result.stderr) == (0, "")
-    assert all(part in result.stdout for part in ("65 years, male", "I21", "emergency", "For", "Against", "[red]"))
+    assert all(part in result.stdout for part in ("65 years, male", "I21", "emergency", "For", "Against", "[bold]"))
     assert result.stdout.count(DISCLAIMER) == 1
     assert "\x1b" not in result.stdout
 
 
 def test_standard_input_and_json():
-    assessment = json.loads(ddx("diagnose", "--format", "json", "--top", "2", stdin="My son is 3\nand has a fever").stdout)
+    assessment = json.loads(
+        ddx("diagnose", "--format", "json", "--top", "2", stdin="My son is 3\nand has a fever").stdout
+    )
     assert (assessment["age"], assessment["sex"], len(assessment["differential"])) == (3, "M", 2)
     assert set(assessment["differential"][0]) == {"name", "icd10", "probability", "urgency", "for", "against"}
 

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ddxkit
 from ddxkit import InputError
-from ddxkit.ddxplus.catalogue import evidences
+from ddxkit.ddxplus.catalogue import evidences, labels
 from ddxkit.ddxplus.patients import _list, parse_patient
 from ddxkit.ddxplus.reports import render
 from ddxkit.files.cases import read_cases
@@ -81,3 +82,9 @@ def test_every_official_evidence_and_value_is_known(shared_data):
 @pytest.mark.parametrize(("name", "count"), [("official_sample.csv", 500), ("french/sample.csv", 150)])
 def test_official_files_read_whole(shared_data, name, count):
     assert [record.error for record in read_cases(shared_data / "ddxplus" / name)] == [None] * count
+
+
+def test_a_label_gets_the_same_code_as_gold_and_as_prediction():
+    for spelling in ("label", "name"):
+        coded = ddxkit.code([getattr(entry, spelling) for entry in labels()])
+        assert [coding.code for coding in coded] == [entry.icd10 for entry in labels()]

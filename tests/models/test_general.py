@@ -101,7 +101,10 @@ def test_stating_what_a_finding_implies_is_not_new_evidence():
         belief = bundled_reasoner().weigh(Picture(Finding(id=finding) for finding in ids), 40, "F")
         return belief.probabilities.argmax(), belief.probabilities.max()
 
-    alone, repeated = leader("coughing_blood", "night_sweats"), leader("coughing_blood", "night_sweats", "cough", "sweating")
+    alone, repeated = (
+        leader("coughing_blood", "night_sweats"),
+        leader("coughing_blood", "night_sweats", "cough", "sweating"),
+    )
     assert repeated[0] == alone[0]
     assert repeated[1] <= alone[1] * 1.1
 
@@ -109,7 +112,9 @@ def test_stating_what_a_finding_implies_is_not_new_evidence():
 def test_denying_a_typical_finding_never_raises_a_conditions_score():
     rng, reasoner = random.Random(0), bundled_reasoner()
     for column in rng.sample(range(len(bundled_conditions())), 200):
-        typical = [key for key, share in bundled_conditions()[column].findings.items() if "@" not in key and share >= 0.3]
+        typical = [
+            key for key, share in bundled_conditions()[column].findings.items() if "@" not in key and share >= 0.3
+        ]
         denied, *present = rng.sample(typical, min(5, len(typical)))
         findings = [Finding(id=finding) for finding in present]
         before = reasoner.weigh(Picture(findings), 40, None).scores[column]
@@ -125,7 +130,9 @@ def test_a_users_file_adds_and_overrides(tmp_path):
         "[acute appendicitis]\nicd10: K35.80\nprevalence: 1\nurgency: emergency\nfindings: dandruff 90\n"
     )
     model = ddxkit.load(conditions=path)
-    assert ddxkit.diagnose("Hiccups, tinnitus and nosebleeds", model=model).differential[0].name == "Glassblower's hiccup"
+    assert (
+        ddxkit.diagnose("Hiccups, tinnitus and nosebleeds", model=model).differential[0].name == "Glassblower's hiccup"
+    )
     assert "acute appendicitis" not in names(ddxkit.diagnose(APPENDICITIS, model=model).differential)
 
 
@@ -135,13 +142,17 @@ def test_an_interview_finds_the_condition_that_answers_it_and_stops():
     interview, asked = Interview(ddxkit.load(), Case(text="My foot hurts")), []
     while question := interview.next_question():
         asked.append(question.finding)
-        interview.answer(question, {"age": "55", "sex": "m"}.get(question.finding, "y" if question.finding in has else "n"))
+        interview.answer(
+            question, {"age": "55", "sex": "m"}.get(question.finding, "y" if question.finding in has else "n")
+        )
     assert interview.assessment.differential[0].name == gout.name
     assert len(set(asked)) == len(asked) < 20
 
 
 def test_a_given_finding_overrules_the_text_and_an_unknown_one_is_an_error():
-    cases = [Case(text="dry cough and fever", findings=[Finding(id=name, status="absent")]) for name in ("cough", "koff")]
+    cases = [
+        Case(text="dry cough and fever", findings=[Finding(id=name, status="absent")]) for name in ("cough", "koff")
+    ]
     overruled, unknown = ddxkit.load().assess(cases)
     assert [(f.id, f.status) for f in overruled.findings] == [("fever", "present"), ("cough", "absent")]
     assert (unknown.status, unknown.reason) == ("error", "'koff' is not a known finding")

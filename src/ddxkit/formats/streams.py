@@ -6,7 +6,21 @@ from typing import TextIO
 from ddxkit.files.output import CsvWriter
 from ddxkit.schema import Assessment
 
-_CSV_COLUMNS = ("id", "model", "status", "age", "sex", "urgency", "differential", "probabilities", "do_not_miss", "red_flags", "present", "absent", "reason")  # fmt: skip # noqa: E501
+_CSV_COLUMNS = (
+    "id",
+    "model",
+    "status",
+    "age",
+    "sex",
+    "urgency",
+    "differential",
+    "probabilities",
+    "do_not_miss",
+    "red_flags",
+    "present",
+    "absent",
+    "reason",
+)
 
 
 def write_jsonl(assessments: Iterable[Assessment], stream: TextIO) -> None:

@@ -24,7 +24,10 @@ _NOT_A_LENGTH_BEFORE = re.compile(
     r"(?:\b(?:every|per|each|times|once|twice|aged?:?|pack|within|in|after"
     r"|lmp|period|sleeps?|slept|at|is|am|'m)|/)[ -]$"
 )
-_NOT_A_LENGTH_AFTER = re.compile(r"[ -]?(?:old|of age|pregnan|gestation|postpartum|post|a (?:day|night|week)|per |/|after|later|late\b|apart|(?:fe)?male|[mf]\b|(?:wo)?man\b)")  # fmt: skip # noqa: E501
+_NOT_A_LENGTH_AFTER = re.compile(
+    r"[ -]?(?:old|of age|pregnan|gestation|postpartum|post|a (?:day|night|week)|per |/|after|later|late\b"
+    r"|apart|(?:fe)?male|[mf]\b|(?:wo)?man\b)"
+)
 _EACH_EPISODE = re.compile(
     r"\b(?:lasts|each|usually last|(?:episodes?|attacks?|spells?|they)\b.* last(?:ed|ing)?)\b[^,;]{0,22}$"
 )

@@ -13,11 +13,15 @@ RELATIONS = f"{_HER_KIN}|{_HIS_KIN}|partner|friend|roommate|flatmate"
 _KIN = f"{RELATIONS}|girl|boy|baby|child|kid|toddler|infant|newborn|teenager|little one"
 _UNIT = r"(?P<unit>y(?:ea)?rs?|y|mo(?:nth)?s?|mths?|w(?:ee)?ks?|days?|hours?)"
 _COUNT = rf"(?<![\w./])(?P<count>{NUMBER})"
-_NO_MEASURE = r"(?![\w/%°'\"]|[.,-][0-9]| ?(?:out of|weeks?|wks?|days?|hours?|months?|min|kg|lbs?|pounds|cm|f(?:ee|oo)?t|stone|times|percent|hundred|of\b))"  # noqa: E501
+_NO_MEASURE = (
+    r"(?![\w/%°'\"]|[.,-][0-9]| ?(?:out of|weeks?|wks?|days?|hours?|months?|min|kg|lbs?|pounds|cm|f(?:ee|oo)?t"
+    r"|stone|times|percent|hundred|of\b))"
+)
 
 # "My son", "our 3 year old", "my elderly mother".
 RELATIVE = re.compile(
-    rf"(?:\b(?:my|our) |^(?=(?:{RELATIONS})\b))(?:(?:little|elderly|young(?:e\w+)?|old(?:e\w+)?|baby|teenage|newborn) )?"
+    rf"(?:\b(?:my|our) |^(?=(?:{RELATIONS})\b))"
+    r"(?:(?:little|elderly|young(?:e\w+)?|old(?:e\w+)?|baby|teenage|newborn) )?"
     rf"(?:(?:{NUMBER}[ -]?(?:[a-z]+[ -]old|y/?o)\b)(?: (?:baby )?(?P<aged>{_KIN})\b)?|(?P<kin>{_KIN})\b)"
 )
 _SOMEONE_ELSES = re.compile(
@@ -32,7 +36,10 @@ _STATED_AGE = re.compile(
     rf"|(?:\b(?:{_FEMALE}|{_MALE})(?: \w+)?[ ,(]+|^[mf][ /,]{{0,2}})(?P<after>[0-9]{{1,3}}){_NO_MEASURE}"
     rf"|\bin (?:her|his|my) (?:early |late |mid[- ]?)?(?P<decade>[2-9]0)'?s"
 )
-_IS_AGED = rf" (?:only |just |now |almost |nearly |an? )?(?P<count>{NUMBER})(?:[ -]?{_UNIT}\b(?! (?:pregnant|along|late|post|in|out|ago|sober|clean|after|past|overdue))|{_NO_MEASURE})"  # noqa: E501
+_IS_AGED = (
+    rf" (?:only |just |now |almost |nearly |an? )?(?P<count>{NUMBER})(?:[ -]?{_UNIT}\b(?! (?:pregnant|along"
+    rf"|late|post|in|out|ago|sober|clean|after|past|overdue))|{_NO_MEASURE})"
+)
 _OWN_AGE = re.compile(rf"\b(?:i['’]?m|i am|i (?:just )?turned){_IS_AGED}")
 _THEIR_AGE = re.compile(rf"\b(?:s?he|patient|pt|who|baby|child)(?: is|['’]?s){_IS_AGED}")
 _RELATIVES_AGE = re.compile(rf"(?: \w+)??(?:,| is| aged?| who is|, aged?){_IS_AGED}| ?\((?P<bracketed>[0-9]{{1,3}})")
@@ -43,7 +50,8 @@ _YEARS = {"y": 1, "m": 1 / 12, "w": 7 / 365, "d": 1 / 365, "h": 1 / 8760}
 
 _STATED_SEX = re.compile(
     rf"\b(?:sex|gender)\W{{1,4}}(?P<field>female|male|[mf])\b"
-    rf"|(?:(?<![\w./])[0-9]{{1,3}}(?:[ -]?(?:y[/.]?o\.?|y|yrs?))?(?:, ?|[ /])?|^)(?P<letter>[mf♂♀])(?!/?[a-z]|['’]|[.-][a-z])"
+    rf"|(?:(?<![\w./])[0-9]{{1,3}}(?:[ -]?(?:y[/.]?o\.?|y|yrs?))?(?:, ?|[ /])?|^)"
+    r"(?P<letter>[mf♂♀])(?!/?[a-z]|['’]|[.-][a-z])"
     rf"|\b(?P<noun>{_FEMALE}|{_MALE}|mr|mrs|ms(?=\. )|miss(?= [a-z]+ is))\b"
     r"(?! (?:partner|friend|pattern|doctor|relative|cousin|colleague|flu))"
 )

@@ -15,7 +15,10 @@ _COUNTED = re.compile(r"[0-9]|period|menses|lmp|took|taken|swallowed")
 _TIME = re.compile(r"[0-9]|day|week|month|year|hour|min|sec|night|morning")
 _SCORED = re.compile(r"[0-9]|ten\b|rate")
 _CONDITIONAL = re.compile(r"\b(?:if|should|in case|unless|follow.?up|review in|return in)\b[^,;]*$")
-_ABOUT_ILLNESS = re.compile(r"start|began|begun|onset|going on|since|came on|come on|sympt|hx|history|unwell|\bill\b|sick|duration|present|\bago\b|^\W*(?:for|x)")  # fmt: skip # noqa: E501
+_ABOUT_ILLNESS = re.compile(
+    r"start|began|begun|onset|going on|since|came on|come on|sympt|hx|history|unwell|\bill\b|sick|duration"
+    r"|present|\bago\b|^\W*(?:for|x)"
+)
 _BETWEEN_FEATURE_AND_SITE = re.compile(
     r" (?:(?:in|on|at|of|over|to|into|is|are|around|across) )*(?:(?:the|my|his|her) )?"
 )

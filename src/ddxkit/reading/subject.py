@@ -16,7 +16,7 @@ _OTHERS = re.compile(
 _THIRD_PERSON = re.compile(r"\b(?:s?he['’]?s?|his|her|him|they)\b")
 _OWN_COMPLAINT = re.compile(
     r"\b(?:i(?: (?:also|too|now|still))?(?: have| am| feel| get| got| had| keep| can|['’]?ve|['’]?m)\b"
-    r"(?! (?:just )?(?:noticed|seen|see|hear|worried|concerned|given|tried|been giving|not sure|scared|afraid|a lump on))"
+    r"(?! (?:just )?(?:noticed|seen|see|hear|worried|concerned|given|tried|been giving|not sure|scared|afraid))"
     r"|my |me too)"
 )
 _CATCHING = frozenset("cough fever vomiting diarrhea blocked_or_runny_nose throat_pain recent_infection".split())

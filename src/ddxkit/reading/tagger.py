@@ -60,7 +60,7 @@ class Tagger:
                 continue
             edges = np.stack([firsts, lasts + 1], axis=1).ravel()
             sums = np.add.reduceat(outputs.reshape(-1, outputs.shape[2]), edges)[::2]
-            described = self._describe(sums / (lasts - firsts + 1).astype(np.float32)[:, None])
+            described = self._describe(np.divide(sums, (lasts - firsts + 1)[:, None], dtype=np.float32))
             for first, last, found in zip(firsts.tolist(), lasts.tolist(), described, strict=True):
                 place = places[first // length]
                 start = encodings[place].token_to_chars(first % length)[0]

@@ -1,4 +1,4 @@
-"""Vital signs and bedside numbers, judged against the patient's age."""
+"""Numbers that stand for a finding: vital signs, judged against the age, and a few counts."""
 
 import re
 from bisect import bisect_right
@@ -15,7 +15,10 @@ _SLOW_PULSE = (90, 80, 70, 60, 55)
 _FAST_BREATHING = (55, 40, 32, 26, 21)
 _LOW_SYSTOLIC = (65, 72, 78, 85, 95)
 
-_LINK = r"(?:[ :=~(-]|\b(?:is|was|of|at|to|up|about|around|only|now|reading|reads|measured|recorded|level|rate|has been|as high as|hit|reached|today)\b){0,12}"  # noqa: E501
+_LINK = (
+    r"(?:[ :=~(-]|\b(?:is|was|of|at|to|up|about|around|only|now|reading|reads|measured|recorded|level|rate"
+    r"|has been|as high as|hit|reached|today)\b){0,12}"
+)
 _NOT_TIME = r"(?![0-9]|[.,][0-9]|/[0-9]|[ -]?(?:days?|weeks?|hours?|hrs?|months?|years?|mins?\b|minutes?|times|[dh]\b))"
 
 # A judge gives the findings of a reading; a leading minus marks one as absent.
@@ -115,9 +118,11 @@ _READINGS: tuple[tuple[str, Judge], ...] = (
     (rf"{_VALUE}(?:[ -]?(?:weeks?|wks?|w|months?|/52)['’]?(?: of)?"
      r" (?:pregnan\w+|gestation\w*|along\b)|/40\b)", _gestation),
     (rf"\b(?:at|gestation|ga|pregnant)[ :]+{_VALUE}(?:w\b|\+[0-6]\b)", _gestation),
-    (rf"\b(?:lmp|last (?:normal )?(?:menstrual )?period|last menses){_LINK}{_COUNT} ?(?P<unit>[dwm]|/52|/7|/12)\w*", _last_period),
+    (rf"\b(?:lmp|last (?:normal )?(?:menstrual )?period|last menses){_LINK}{_COUNT}"
+     r" ?(?P<unit>[dwm]|/52|/7|/12)\w*", _last_period),
     (rf"\b(?:took|taken|swallowed|ingested|ate)(?: about| around| over)? {_COUNT}(?: [a-z0-9]+){{0,3}}?"
-     r" (?:tablets|pills|capsules|tabs|(?P<packs>packs|packets|boxes|strips) of \w+)\b(?! (?:over|a |per|in the (?:last|past)))", _tablets),
+     r" (?:tablets|pills|capsules|tabs|(?P<packs>packs|packets|boxes|strips) of \w+)\b"
+     r"(?! (?:over|a |per|in the (?:last|past)))", _tablets),
 )  # fmt: skip
 _PATTERNS = [(re.compile(pattern), judge) for pattern, judge in _READINGS]
 

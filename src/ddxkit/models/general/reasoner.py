@@ -129,7 +129,7 @@ class Reasoner:
 
     def _context(self, picture: Picture) -> Vector:
         """A known illness is history, and some conditions cannot be without, say, a pregnancy."""
-        context = _NEED_UNMENTIONED * self._has_needs
+        context: Vector = _NEED_UNMENTIONED * self._has_needs
         for finding in picture.denied & self._needs.keys():
             context[[c for c in self._needs[finding] if all(map(picture.is_denied, self.conditions[c].needs))]] = (
                 _NEED_DENIED

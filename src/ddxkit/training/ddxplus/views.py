@@ -23,9 +23,29 @@ _STRAY_FINDINGS = np.array([0, 0.4, 0.8, 0.4])
 _DENIALS = np.array([0, 0.1, 2.0, 2.0])
 _VARIANTS, _LEAST_VARIANTS = 48, 7
 # How often a note keeps a score at all, and how often as a number.
-_SCORES_IN_NOTES = {"pain": (0.95, 0.85), "onset": (0.8, 0.03), "precision": (0.15, 0.03), "raised": (0.45, 0.03), "rash_pain": (0.4, 0.2), "itch": (0.65, 0.15)}  # fmt: skip # noqa: E501
+_SCORES_IN_NOTES = {
+    "pain": (0.95, 0.85),
+    "onset": (0.8, 0.03),
+    "precision": (0.15, 0.03),
+    "raised": (0.45, 0.03),
+    "rash_pain": (0.4, 0.2),
+    "itch": (0.65, 0.15),
+}
 # Sites that writers use for one another, beyond a site's own parent.
-_NEAR_SITES = {"pectoral_area": "breast", "back_of_chest": "upper_back", "front_of_neck": "throat", "windpipe": "throat", "cervical_spine": "neck", "upper_arm": "arm", "hip": "pelvis", "flank": "abdomen", "palate": "throat", "under_jaw": "jaw", "inner_cheek": "cheek", "vulva": "genitals"}  # fmt: skip # noqa: E501
+_NEAR_SITES = {
+    "pectoral_area": "breast",
+    "back_of_chest": "upper_back",
+    "front_of_neck": "throat",
+    "windpipe": "throat",
+    "cervical_spine": "neck",
+    "upper_arm": "arm",
+    "hip": "pelvis",
+    "flank": "abdomen",
+    "palate": "throat",
+    "under_jaw": "jaw",
+    "inner_cheek": "cheek",
+    "vulva": "genitals",
+}
 
 Stated = tuple[str, str, str | None, float | None]
 

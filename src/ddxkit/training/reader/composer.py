@@ -133,7 +133,7 @@ class Composer:
 
     def _answered(self) -> str:
         """A form's line, or a question with its answer."""
-        rng, lines = self.rng, []
+        rng, lines = self.rng, list[str]()
         for _ in range(rng.choice((1, 1, 1, 2, 3))):
             answer, prefix = rng.choices((("yes", ""), ("no", "-"), ("unsure", "?")), (5, 5, 1))[0]
             if not lines and rng.random() < 0.4:
