@@ -1,6 +1,6 @@
 """The two recipes side by side: one encoder, the same device, and the steps that fill the same time.
 
-python benchmarks/training.py DDXPLUS NOTES OUT --default-steps 480 --paper-steps 60 [--encoder minilm] [--sample 500]
+python benchmarks/training.py DDXPLUS NOTES OUT --default-steps 480 --paper-steps 66 [--encoder minilm] [--sample 400]
 
 NOTES is a case file of natural notes. A model that is already in OUT is measured and not trained again.
 """

@@ -12,7 +12,7 @@ from ddxkit.schema import DISCLAIMER
 DDX = str(Path(sys.executable).with_name("ddx"))
 CASES = (
     "id,text,age,diagnosis\n"
-    "007,Burning when I pee and I go very often,30,Cystitis\n"
+    "007,Burning when I pee and I go very often,30,Urinary tract infection\n"
     "b,secret cough,400,Asthma\n"
     "=1+1,Sneezing and a runny nose and itchy eyes,20,Hay fever\n"
 )
@@ -23,7 +23,7 @@ def ddx(*arguments, stdin=""):
 
 
 def test_a_note_gives_a_table_with_reasons_and_one_disclaimer():
-    result = ddx("diagnose", "65M, crushing chest pain spreading to the left arm, sweating. No fever. [bold]a b\x1b[2J")
+    result = ddx("diagnose", "65M, crushing chest pain spreading to the left arm, sweating. No fever. Zorb [bold] wug\x1b[2J")
     assert (result.returncode, result.stderr) == (0, "")
     assert all(part in result.stdout for part in ("65 years, male", "I21", "emergency", "For", "Against", "[bold]"))
     assert result.stdout.count(DISCLAIMER) == 1

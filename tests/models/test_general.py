@@ -83,6 +83,10 @@ def test_unknown_age_and_sex_are_asked_for():
     assert [question.finding for question in assessment.questions[:2]] == ["age", "sex"]
 
 
+def test_one_word_is_neither_an_alarm_nor_a_reassurance():
+    assert ddxkit.diagnose("cough").urgency in (None, "routine")
+
+
 def test_a_known_illness_is_history():
     assessment = ddxkit.diagnose("60M with hypertension and type 2 diabetes. Sore throat, runny nose and sneezing.")
     assert not {"I10", "E11"} & {entry.icd10[:3] for entry in assessment.differential}

@@ -55,6 +55,12 @@ READINGS = [
     ("I took 30 paracetamol tablets an hour ago", "overdose"),
     ("I took 2 paracetamol tablets an hour ago", "!overdose"),
     ("No calf swelling or tenderness. The knee is tender.", "-calf_swelling -calf_tenderness knee_tenderness"),
+    ("After the row at the depot he talked of hanging himself in the shed.", "suicidal_thoughts"),
+    ("Low mood, denies feeling suicidal.", "!suicidal_thoughts"),
+    ("Suicidal ideation: none", "!suicidal_thoughts"),
+    ("Fever hasn't come down.", "fever"),
+    ("no rash no cough has headache", "-rash -cough head_pain"),
+    ("A faint rash and a mild cough", "rash cough !pain"),
     ("SORE THROAT AND FEVER", "throat_pain fever"),
     pytest.param(FILLER * 50 + "I am coughing up blood.", "coughing_blood", id="after 800 words"),
     pytest.param(

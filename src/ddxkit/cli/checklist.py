@@ -66,12 +66,12 @@ def checklist(
                 encoding=encoding,
                 progress=advance,
             )
+        if page:
+            write_page(results, page)
         if format_ == "json" or (format_ is None and output and output.suffix.lower() == ".json"):
             stream.write(results.model_dump_json(indent=2) + "\n")
         else:
             write_tables(results, stream)
-    if page:
-        write_page(results, page)
     for message in [*results.notes, *results.problems[:PROBLEMS_SHOWN]]:
         print(f"ddx: {printable(message)}", file=sys.stderr)
     if (hidden := len(results.problems) - PROBLEMS_SHOWN) > 0:

@@ -142,8 +142,9 @@ def _parse(row: Row) -> Patient:
     cell = row.cells.get("differential_diagnosis")
     # The official files' pairs of a name and a probability are JSON but for their quotes, and ten times quicker so.
     if isinstance(cell, str) and cell.startswith("[['") and len(cell) <= MAX_CELL_CHARACTERS and '"' not in cell:
-        with suppress(ValueError, RecursionError):
-            row.cells["differential_diagnosis"] = json.loads(cell.replace("'", '"'))
+        with suppress(ValueError, TypeError, LookupError, RecursionError):
+            pairs = sorted(json.loads(cell.replace("'", '"')), key=lambda pair: -pair[1])
+            row.cells["differential_diagnosis"] = [name for name, _ in pairs]
     return parse_patient(row.cells)
 
 

@@ -57,7 +57,7 @@ class FindingsModel(ABC):
             status="error" if reading.error else "insufficient" if refusal else "uncertain" if opinion.doubt else "ok",
             age=reading.age,
             sex=reading.sex,
-            urgency=case_urgency(opinion.urgency_shares, flags, is_sure=not (refusal or opinion.doubt)),
+            urgency=case_urgency(opinion.urgency_shares, flags, not (refusal or opinion.doubt), len(reading.findings)),
             findings=reading.findings,
             differential=opinion.differential,
             do_not_miss=opinion.do_not_miss,

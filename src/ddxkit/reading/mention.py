@@ -5,6 +5,8 @@ from typing import Literal
 
 from ddxkit.schema import Side
 
+UNREAD = "unread"  # In place of a finding: words that seem to state one, though none fits.
+
 Polarity = Literal["present", "absent", "uncertain", "hypothetical"]
 
 

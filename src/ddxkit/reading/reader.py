@@ -81,8 +81,8 @@ def _read_note(case: Case, note: str, pieces: list[Sentence], tagged: dict[str, 
     previous = ""
     for sentence in pieces:
         mentions = tagged[sentence.text].statements(age)
-        if not mentions and len(WORD.findall(sentence.text)) > 1 and not _PREAMBLE.search(sentence.text):
-            reading.unread.append(case.text[sentence.start : sentence.start + len(sentence.text)])
+        unread = _unread(sentence.text, tagged[sentence.text].unread, mentions)
+        reading.unread += (case.text[sentence.start + start : sentence.start + end] for start, end in unread)
         for mention in patients_own(sentence, previous, mentions, relative):
             key, strength = (mention.finding, mention.side), (_STRENGTH[mention.polarity], mention.value is not None)
             if key not in strongest or strength > strongest[key][0]:
@@ -90,6 +90,17 @@ def _read_note(case: Case, note: str, pieces: list[Sentence], tagged: dict[str, 
         previous = sentence.text
     reading.findings = [_finding(mention, offset) for _, offset, mention in strongest.values()]
     return reading
+
+
+def _unread(sentence: str, doubtful: list[tuple[int, int]], mentions: list[Mention]) -> list[tuple[int, int]]:
+    """A whole sentence that gave nothing, or else its phrases that seemed to state a finding."""
+    if not mentions and len(WORD.findall(sentence)) > 1 and not _PREAMBLE.search(sentence):
+        return [(0, len(sentence))]
+    return [
+        (start, end)
+        for start, end in doubtful
+        if end - start > 4 and not any(mention.start < end and start < mention.end for mention in mentions)
+    ]
 
 
 def _finding(mention: Mention, offset: int) -> Finding:

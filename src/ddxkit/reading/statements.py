@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ddxkit.knowledge.vocabulary import FEATURES, vocabulary
 from ddxkit.reading.durations import DURATIONS, durations
-from ddxkit.reading.mention import Mention
+from ddxkit.reading.mention import UNREAD, Mention
 from ddxkit.reading.scales import scores
 from ddxkit.reading.vitals import ADULT_RANGES_FROM, vital_signs
 
@@ -19,6 +19,13 @@ _ABOUT_ILLNESS = re.compile(
     r"start|began|begun|onset|going on|since|came on|come on|sympt|hx|history|unwell|\bill\b|sick|duration"
     r"|present|\bago\b|^\W*(?:for|x)"
 )
+_DEGREES = ("mild_pain", "moderate_pain", "severe_pain")
+_SELF_HARM = re.compile(
+    r"\b(?:suicidal|(?:attempt\w*|commit\w*|considering|about) suicide|suicide (?:attempt|note|plan)"
+    r"|(?:kill|hang)(?:ing)? (?:my|her|him)self|(?:end|tak)(?:e|ing)? (?:my|her|his) (?:own )?life"
+    r"|(?P<cut>(?:slit|slash)\w* (?:my|her|his) wrists?))"
+)
+_NOT_CLAIMED = re.compile(r"n't|\b(?:no|not|never|nil|den(?:y|ies|ied)|negative|without|if|father|mother|famil\w+)\b")
 _BETWEEN_FEATURE_AND_SITE = re.compile(
     r" (?:(?:in|on|at|of|over|to|into|is|are|around|across) )*(?:(?:the|my|his|her) )?"
 )
@@ -31,7 +38,13 @@ class Tagged:
     text: str
     original: Callable[[int], int] | None
     mentions: list[Mention]
+    unread: list[tuple[int, int]] = field(init=False)
     _stated: dict[float | None, list[Mention]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        original = self.original or int
+        self.unread = [(original(m.start), original(m.end)) for m in self.mentions if m.finding == UNREAD]
+        self.mentions = [mention for mention in self.mentions if mention.finding != UNREAD]
 
     def statements(self, age: float | None) -> list[Mention]:
         age = age if age is not None and age < ADULT_RANGES_FROM else None
@@ -44,7 +57,8 @@ class Tagged:
 
 
 def _statements(sentence: str, tagged: list[Mention], age: float | None) -> list[Mention]:
-    mentions = _without_bare_features(sentence, tagged)
+    mentions = _without_bare_features(sentence, _without_other_degrees(tagged))
+    mentions += _missed_self_harm(sentence, mentions)
     numbers = list(vital_signs(sentence, age)) if _COUNTED.search(sentence) else []
     if _SCORED.search(sentence) and (scored := list(scores(sentence))):
         # "On a scale of 0-10, the itching is 0" names the itch without claiming it.
@@ -60,6 +74,18 @@ def _statements(sentence: str, tagged: list[Mention], age: float | None) -> list
     numbers = [_as_its_neighbour(m, mentions) for m in numbers if not _CONDITIONAL.search(sentence, 0, m.start)]
     mentions = [m for m in mentions if not any(_overruled(m, measured) for measured in numbers)]
     return sorted(mentions + numbers, key=lambda mention: mention.start)
+
+
+def _missed_self_harm(sentence: str, mentions: list[Mention]) -> list[Mention]:
+    """Too grave to leave to the tagger alone: plain words count unless they are denied or conditional."""
+    found = _SELF_HARM.search(sentence)
+    if not found or _NOT_CLAIMED.search(sentence, 0, found.start()):
+        return []
+    missed = Mention("self_harm" if found["cut"] else "suicidal_thoughts", *found.span())
+    near = [
+        m for m in mentions if m.finding.startswith(("suicid", "self_harm")) or (m.someone_else and _overlap(m, missed))
+    ]
+    return [] if any(m.finding != "self_harm" or found["cut"] for m in near) else [missed]
 
 
 def _overlap(first: Mention, second: Mention) -> bool:
@@ -98,6 +124,19 @@ def _times_the_illness(sentence: str, length: Mention, mentions: list[Mention]) 
         and concept.kind in ("symptom", "course", "sign")
         and concept.id != "missed_period"
     )
+
+
+def _without_other_degrees(mentions: list[Mention]) -> list[Mention]:
+    """`Mild` before `cough` says nothing of pain."""
+    degrees = [
+        degree
+        for degree, noun in pairwise(mentions)
+        if degree.finding in _DEGREES
+        and noun.start - degree.end == 1
+        and vocabulary()[noun.finding].kind != "course"
+        and "pain" not in vocabulary().implied(noun.finding)
+    ]
+    return [mention for mention in mentions if mention not in degrees] if degrees else mentions
 
 
 def _without_bare_features(sentence: str, mentions: list[Mention]) -> list[Mention]:

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file
 
 from ddxkit.encoder import TextEncoder
 from ddxkit.knowledge.vocabulary import FEATURES, vocabulary
-from ddxkit.reading.mention import Mention, Polarity
+from ddxkit.reading.mention import UNREAD, Mention, Polarity
 from ddxkit.schema import Side
 
 CLASSES_FILE = "classes.json"
@@ -34,7 +34,7 @@ VECTOR = slice(FEATURE.stop, None)
 
 _FEATURE_NAMES = tuple(FEATURES)
 _SURE = 0.4
-_MENTION_BIAS = 0.7  # Towards marking a token: the classes can still turn a mention down.
+_MENTION_BIAS = 2.0  # Towards marking a token: the classes can still turn a mention down.
 _SPLIT_BIAS = 0.7  # Towards two mentions: one that swallows its neighbour loses a finding.
 
 
@@ -93,6 +93,9 @@ class Tagger:
             zip(*(c.tolist() for c in columns), strict=True)
         ):
             name = self._classes[index] if is_sure else self._common_ground(odds[row] / totals[row])
+            if name == UNREAD:
+                described.append([(UNREAD, POLARITIES[polarity], None, False)])
+                continue
             findings = self._at_site(name, spans[row, FEATURE].tolist()) if name.startswith(SITE) else [name]
             described.append(
                 [
@@ -123,4 +126,4 @@ class Tagger:
                 wider = sorted(self._vocabulary.implied(name)) if name in self._vocabulary.concepts else []
             for implied in wider:
                 shares[implied] = shares.get(implied, 0) + float(probabilities[index])
-        return min((name for name in shares if shares[name] >= _SURE), key=shares.__getitem__, default=NO_FINDING)
+        return min((name for name in shares if shares[name] >= _SURE), key=shares.__getitem__, default=UNREAD)

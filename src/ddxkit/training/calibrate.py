@@ -3,7 +3,9 @@
 import json
 import math
 import sys
+from collections.abc import Iterable
 from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,19 +59,26 @@ def loss(settings: Settings, table: Frequencies, files: list[list[Example]]) -> 
     return float(total / sum(len(examples) ** 0.5 for examples in files) + _PULL_TO_DEFAULTS * drift)
 
 
-def calibrate(cases: list[Path], out: Path = FILE) -> None:
-    """Fit by coordinate descent on case files that have `accepted_codes`."""
-    files, table = [tuning_examples(path) for path in cases], Frequencies(bundled_conditions())
-    best = Settings()
+def descend(best: Settings, names: Iterable[str], table: Frequencies, files: list[list[Example]]) -> Settings:
     least = loss(best, table, files)
-    for step in _STEPS:
-        for name in asdict(best):
-            for factor in (step, 1 / step):
-                trial = replace(best, **{name: round(getattr(best, name) * factor, 5)})
-                if (trial_loss := loss(trial, table, files)) < least:
-                    best, least = trial, trial_loss
-                    break
-        print(f"step {step}: loss {least:.4f}", file=sys.stderr)
+    for step, name in product(_STEPS, names):
+        for factor in (step, 1 / step):
+            trial = replace(best, **{name: round(getattr(best, name) * factor, 5)})
+            if (trial_loss := loss(trial, table, files)) < least:
+                best, least = trial, trial_loss
+                break
+    print(f"loss {least:.4f}", file=sys.stderr)
+    return best
+
+
+def calibrate(cases: list[Path], ranking_only: list[Path] | None = None, out: Path = FILE) -> None:
+    """Fit by coordinate descent on case files that have `accepted_codes`.
+
+    A `--ranking-only` file helps to weigh the evidence, but is too unlike intended use to say how sure to be.
+    """
+    files, table = [tuning_examples(path) for path in cases], Frequencies(bundled_conditions())
+    best = descend(Settings(), asdict(Settings()), table, files + [tuning_examples(p) for p in ranking_only or ()])
+    best = descend(best, ("sharpness", "softening", "unknown"), table, files)
     out.write_text(json.dumps(asdict(best), indent=2) + "\n", encoding="utf-8")
 
 

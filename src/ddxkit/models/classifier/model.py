@@ -118,7 +118,7 @@ class ClassifierModel:
         known = [LEVELS.index(entry.urgency) for entry in self._entries if entry.urgency]
         own = None
         if is_sure and len(known) == len(self._entries):
-            own = case_urgency(np.bincount(known, probabilities, len(LEVELS)).tolist(), [], is_sure=True)
+            own = case_urgency(np.bincount(known, probabilities, len(LEVELS)).tolist(), [], True, len(second.findings))
         if own and second.urgency:
             return max(own, second.urgency, key=LEVELS.index)
         raised = [level for level in (own, second.urgency) if level in ("same_day", "emergency")]

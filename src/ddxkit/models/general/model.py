@@ -59,7 +59,7 @@ class GeneralModel(FindingsModel):
         )
 
     def _explained(self, belief: Belief, columns: list[int]) -> list[Diagnosis]:
-        """Reasons are terms of the score. One is never shown on the side opposite to what leaving it out would do."""
+        """Reasons are terms of the score, in order of how far leaving each out would move the probability."""
         reasoner, terms = self.reasoner, belief.sharpness * belief.terms
         without = np.exp(-terms) @ (belief.probabilities / belief.probabilities.sum())
         own = terms[:, columns]
@@ -67,10 +67,10 @@ class GeneralModel(FindingsModel):
         is_present = (np.arange(len(belief.findings)) < belief.present_count)[:, None]
         rows = np.array([reasoner.rows_of(finding)[-1] for finding in belief.findings], np.intp)
         is_listed = reasoner.table.frequency[rows[:, None], columns] > 0
-        supporting = own * (
+        supporting = np.exp(moved) * (
             is_present & (own > _LEAST_MOVE) & (moved > -_LEAST_MOVE) & (is_listed | (moved > _LEAST_MOVE))
         )
-        against = -own * ((own < -_LEAST_MOVE) & (moved < 0) & (is_listed != is_present))
+        against = -moved * ((own < -_LEAST_MOVE) & (moved < 0) & (is_listed != is_present))
         return [
             Diagnosis(
                 name=condition.name,

@@ -24,6 +24,8 @@ _DENIAL_TRUST = 0.9
 _UNCERTAIN_WEIGHT = 0.4
 _ALREADY_KNOWN, _NEED_UNMENTIONED, _NEED_DENIED = -3.0, -2.0, -6.0
 _TYPICAL_NOTE = 12
+# The settings are fitted on vignettes, where rare diseases are common. Given only "cough", common ones are common.
+_PREVALENCE_IN_FEW_WORDS = 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +47,8 @@ class Reasoner:
         self.likelihoods = Likelihoods(self.table, settings)
         rates = np.array([condition.age_rates for condition in conditions])
         self._age_rates = (rates / (rates @ _BAND_SHARES)[:, None]).T
-        self._base = settings.prevalence * np.log([max(condition.prevalence, _IMPOSSIBLE) for condition in conditions])
-        self._base += settings.prominence * np.array([condition.prominence for condition in conditions])
+        self._prevalence = np.log([max(condition.prevalence, _IMPOSSIBLE) for condition in conditions])
+        self._prominence = np.array([condition.prominence for condition in conditions])
         self._female = np.array([condition.female for condition in conditions])
         self._known_as = _columns_by_finding([condition.known_as for condition in conditions])
         self._needs = _columns_by_finding([condition.needs for condition in conditions])
@@ -70,6 +72,7 @@ class Reasoner:
             ]
         )
         scores = self._prior(age, sex) + self._context(picture) + terms.sum(axis=0)
+        scores += (settings.prevalence + _PREVALENCE_IN_FEW_WORDS / max(len(present), 1) ** 1.5) * self._prevalence
         scores -= thoroughness * likelihoods.expected_total
         sharpness = settings.sharpness / (1 + len(present)) ** settings.softening
         odds = np.exp(sharpness * (scores - scores.max()))
@@ -141,7 +144,7 @@ class Reasoner:
         return context
 
     def _demographic_prior(self, age: float | None, sex: Sex | None) -> Vector:
-        prior: Vector = self._base.copy()
+        prior: Vector = self.settings.prominence * self._prominence
         if age is not None:
             nearness = np.array([np.interp(age, _BAND_CENTRES, band) for band in np.eye(len(_BAND_CENTRES))])
             prior += self.settings.age * np.log(nearness @ self._age_rates + 0.002)

@@ -12,8 +12,9 @@ from ddxkit.training.reader.phrases import Phrases, mark, without_article
 from ddxkit.wording import denied, third_person, untidy
 
 _PREFIXES = {"present": "", "absent": "-", "uncertain": "?", "hypothetical": "!"}
+_MAKER_WEIGHTS = (48, 32, 7, 3, 4, 6)
 _POLARITY_WEIGHTS = (68, 26, 3.5, 2.5)
-_WORD_GROUPS = "relative yes no unsure number unit time opener vital degree joiner at spreads hurts".split()
+_WORD_GROUPS = "eased relative yes no unsure number unit time opener vital degree joiner at spreads hurts".split()
 _NOUN_KINDS = {"noun": ("symptom", "sign", "course", "exposure"), "illness": ("illness",), "medicine": ("medicine",)}
 
 
@@ -29,6 +30,8 @@ class Composer:
         self._written, self._reports = written, reports
         self._filler = [sentence.rstrip(".") for sentence in written if "[" not in sentence and len(sentence) < 60]
         concepts = [concept for concept in vocabulary().concepts.values() if concept.block]
+        symptoms = [concept for concept in concepts if concept.kind == "symptom" and concept.phrasings("noun")]
+        self._commonest = sorted(symptoms, key=lambda concept: -usage[concept.id])[:70]
         self._asked = [concept for concept in concepts if not concept.id.startswith("family_")]
         self._nouns = {(without_article(noun).lower(), c.id) for c in concepts for noun in c.phrasings("noun")}
 
@@ -36,8 +39,8 @@ class Composer:
         return untidy(self.tidy_sentence(), self.rng)
 
     def tidy_sentence(self) -> str:
-        makers = (self._composed, self._varied, self._report, self._answered, self._relative)
-        weights = (52, 34, 7, 3, 4)
+        makers = (self._composed, self._varied, self._report, self._answered, self._relative, self._terse)
+        weights = _MAKER_WEIGHTS
         return self.rng.choices(makers, weights)[0]()
 
     def _composed(self) -> str:
@@ -165,6 +168,27 @@ class Composer:
             own = own if who.startswith("my") else third_person(own, rng.choice("FM"), "the patient")
             text = rng.choice((" and ", ", but ", "; ")).join(rng.sample((text, own), 2))
         return text + rng.choice((".", ""))
+
+    def _terse(self) -> str:
+        """A few words on the commonest symptoms, where one word decides the status and punctuation may be missing."""
+        rng, phrases = self.rng, self._phrases
+
+        def noun(prefix: str) -> str:
+            concept = rng.choice(self._commonest)
+            return mark(without_article(rng.choice(concept.phrasings("noun")[:3])), concept.id, prefix)
+
+        if rng.random() < 0.35:
+            verb, prefix = rng.choice(
+                (("hasn't", ""), ("has not", ""), ("still hasn't", ""), ("never", ""), ("has", "-"), ("has now", "-"))
+            )
+            eased = rng.choice(self._frames["words"]["eased"][: 8 if prefix else None])
+            return f"{rng.choice(('', 'the ', 'my ', 'her '))}{noun(prefix)} {verb} {eased}{rng.choice(('.', ''))}"
+        if rng.random() < 0.35:
+            starts = (("no", "-"), ("no", "-"), ("denies", "-"), ("has", ""), ("just", ""), ("c/o", ""), ("i have", ""))
+            return " ".join(f"{start} {noun(prefix)}" for start, prefix in rng.choices(starts, k=rng.randint(2, 4)))
+        items = [rng.choice((noun(""), phrases.site_noun(""))) for _ in range(rng.randint(0, 2))]
+        items += sorted(rng.sample(self._frames["terse"]["bare"], rng.randint(1, 3)), key=lambda item: "|-" in item)
+        return ", ".join([f"{rng.randint(16, 90)}{rng.choice('FM')}"] * (rng.random() < 0.5) + items)
 
     def _filled(self, group: str) -> str:
         word = self._phrases.word
