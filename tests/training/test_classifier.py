@@ -60,6 +60,12 @@ def make_encoder(folder, kind="bert", dropout=0.0):
     return str(folder)
 
 
+def assert_same_weights(actual, expected, tolerance):
+    for name, weights in expected.items():
+        if not name.endswith("key.bias"):  # Its true gradient is zero, and Adam magnifies the rounding noise.
+            np.testing.assert_allclose(actual[name], weights, atol=tolerance, err_msg=name)
+
+
 def write_rows(path, rows):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(rows)
@@ -236,8 +242,7 @@ def test_the_paper_s_recipe_is_a_plain_adamw_loop(encoder, notes, tmp_path):
         optimiser.step()
         optimiser.zero_grad()
     ours = load_file(tmp_path / "model" / "model.safetensors")
-    for name, weights in plain.model.state_dict().items():
-        np.testing.assert_allclose(ours[name], weights, atol=1e-6)
+    assert_same_weights(ours, plain.model.state_dict(), 1e-6)
 
 
 def command(notes, encoder, out, steps):
@@ -264,8 +269,7 @@ def test_a_killed_run_resumes_to_the_very_same_weights(notes, tmp_path):
     resumed, lines = in_process(notes, encoder, out, 60)
     assert lines[1].startswith("Resuming after step")
     assert not (out / "checkpoint").exists()
-    for name, weights in in_process(notes, encoder, tmp_path / "unbroken", 60)[0].items():
-        np.testing.assert_allclose(resumed[name], weights, atol=1e-6)
+    assert_same_weights(resumed, in_process(notes, encoder, tmp_path / "unbroken", 60)[0], 1e-6)
 
 
 def test_two_processes_learn_what_one_does(encoder, notes, tmp_path):
@@ -275,8 +279,7 @@ def test_two_processes_learn_what_one_does(encoder, notes, tmp_path):
     subprocess.run([*launcher, *command(notes, encoder, tmp_path / "two", 6)], check=True, env=environment)
     assert json.loads((tmp_path / "two" / "training.json").read_text())["processes"] == 2
     one, two = in_process(notes, encoder, tmp_path / "one", 6)[0], load_file(tmp_path / "two" / "model.safetensors")
-    for name, weights in one.items():
-        np.testing.assert_allclose(two[name], weights, atol=1e-3)
+    assert_same_weights(two, one, 1e-4)
 
 
 def test_composed_batches_resume_at_any_step(patients):

@@ -64,6 +64,7 @@ class Checkpoints:
         for stale in (CONFIG_FILE, MODEL_FILE):
             (self._out / stale).unlink(missing_ok=True)
         for path in sorted(self.staging.iterdir(), key=lambda path: path.name == CONFIG_FILE):
+            shutil.copymode(self.staging / CONFIG_FILE, path)  # safetensors makes files that only their owner reads.
             path.replace(self._out / path.name)
         shutil.rmtree(self.staging)
         for path in self._folder.glob("ddx-*"):
