@@ -23,7 +23,7 @@ def ddx(*arguments, stdin=""):
 
 
 def test_a_note_gives_a_table_with_reasons_and_one_disclaimer():
-    result = ddx("diagnose", "65M, crushing chest pain spreading to the left arm, sweating. No fever. Zorb [bold] wug\x1b[2J")
+    result = ddx("diagnose", "65M, crushing chest pain, sweating. No fever. Zorb [bold] wug\x1b[2J")
     assert (result.returncode, result.stderr) == (0, "")
     assert all(part in result.stdout for part in ("65 years, male", "I21", "emergency", "For", "Against", "[bold]"))
     assert result.stdout.count(DISCLAIMER) == 1

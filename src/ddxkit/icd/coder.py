@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from ddxkit.blas import one_blas_thread
 from ddxkit.errors import InputError
 from ddxkit.files.differentials import text_entry
 from ddxkit.icd.coding import CANDIDATES, Candidate, Coding, Reranker
@@ -56,6 +57,7 @@ class Coder:
             parts.append(f"overrides-{fingerprint(repr(sorted(self._overrides.items()))) % 16**8:08x}")
         return "+".join(parts)
 
+    @one_blas_thread()
     def code(self, terms: Iterable[str], *, offline: bool = False) -> list[Coding]:
         """One coding for each term, in order. `offline` leaves out the `reranker`."""
         terms = [terms] if isinstance(terms, str) else list(terms)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ddxkit.blas import one_blas_thread
 from ddxkit.knowledge.picture import Picture
 from ddxkit.knowledge.red_flags import raised_flags
 from ddxkit.knowledge.vocabulary import vocabulary
@@ -33,6 +34,7 @@ class FindingsModel(ABC):
     def opinions(self, patients: Sequence[tuple[Reading, Picture]], top: int | None, threshold: float) -> list[Opinion]:
         """One for each patient, in order."""
 
+    @one_blas_thread()
     def assess(self, cases: Sequence[Case], *, top: int | None = None, threshold: float = 0.5) -> list[Assessment]:
         patients = [(reading, Picture(reading.findings)) for reading in self.reader.read(cases)]
         refusals = [_refusal(case, *patient) for case, patient in zip(cases, patients, strict=True)]

@@ -88,7 +88,7 @@ class Tagger:
         best, totals = odds.argmax(axis=1), odds.sum(axis=1)
         sure = odds[np.arange(len(spans)), best] >= _SURE * totals
         columns = (best, sure, *(spans[:, part].argmax(axis=1) for part in (POLARITY, SUBJECT, SIDE)))
-        described = []
+        described: list[list[tuple[str, Polarity, Side | None, bool]]] = []
         for row, (index, is_sure, polarity, subject, side) in enumerate(
             zip(*(c.tolist() for c in columns), strict=True)
         ):

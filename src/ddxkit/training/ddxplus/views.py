@@ -17,7 +17,8 @@ from ddxkit.reading.scales import SCALES
 from ddxkit.schema import MAX_AGE
 
 REPORT, REWORDED, NOTE, BRIEF = range(4)
-_STYLE_SHARES = (0.42, 0.2, 0.3, 0.08)
+_STYLE_SHARES = (0.55, 0.15, 0.24, 0.06)
+_FORGETFUL_SHARE = 0.4
 _MOST_DROPPED = np.array([0, 0.08, 0.22, 0.8])
 _STRAY_FINDINGS = np.array([0, 0.4, 0.8, 0.4])
 _DENIALS = np.array([0, 0.1, 2.0, 2.0])
@@ -79,6 +80,7 @@ class Views:
             self._evidences[row, : len(patient.evidences)] = [places[code] for code in patient.evidences]
         self._ages = np.array([patient.age for patient in patients])
         self._sexes = np.array([patient.sex == "M" for patient in patients], int)
+        self._is_history = np.array([evidences()[code].is_history for code in used])
         self._evidence_count = len(used)
         # Notes mostly deny the common symptoms.
         common = self.draw(np.arange(min(len(patients), 5000)), REPORT).mean(axis=0)[self._denials[:, 0]]
@@ -90,6 +92,10 @@ class Views:
         styles = rng.choice(4, count, p=_STYLE_SHARES) if style is None else np.full(count, style)
         held = self._evidences[rows]
         kept = rng.random(held.shape) >= (rng.random(count) * _MOST_DROPPED[styles])[:, None]
+        # Some full reports lose half to all of their history.
+        forgetful = (styles == REPORT) & (rng.random(count) < _FORGETFUL_SHARE * (style is None))
+        forgotten = rng.random(held.shape) < (forgetful * rng.uniform(0.5, 1.25, count))[:, None]
+        kept &= ~(forgotten & self._is_history[held])
         strays = np.where(
             rng.random((count, 3)) < _STRAY_FINDINGS[styles, None] / 3,
             rng.integers(self._evidence_count, size=(count, 3)),
