@@ -27,7 +27,7 @@ _CHECKPOINT_EVERY = 250
 
 
 def train(
-    run: Path = Path("runs/reader"), out: Path = WEIGHTS, steps: int = 14_600, layers: int = 4, base: str = BASE_MODEL
+    run: Path = Path("runs/reader"), out: Path = WEIGHTS, steps: int = 15_100, layers: int = 4, base: str = BASE_MODEL
 ) -> None:
     """Train the reader on the vocabulary's phrasings and the labelled notes. A rerun resumes, on today's files."""
     torch.manual_seed(0)
