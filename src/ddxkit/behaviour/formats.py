@@ -13,9 +13,9 @@ from rich.text import Text
 
 from ddxkit.behaviour.results import Checklist, Failure, Result
 from ddxkit.behaviour.scores import GTD_THRESHOLDS
-from ddxkit.files.output import open_output
+from ddxkit.files.output import open_output, printable
 from ddxkit.schema import DISCLAIMER
-from ddxkit.scoring.formats import Grid, printable
+from ddxkit.scoring.formats import Grid
 from ddxkit.scoring.report import PAGE
 
 Piece = tuple[Literal["same", "removed", "added"], str]

@@ -44,9 +44,8 @@ def checklist(
     from ddxkit.behaviour.formats import write_page, write_tables
     from ddxkit.cli.progress import counter
     from ddxkit.files.cases import Columns
-    from ddxkit.files.output import open_output
+    from ddxkit.files.output import open_output, printable
     from ddxkit.models import DEFAULT_MODEL, load
-    from ddxkit.scoring.formats import printable
     from ddxkit.scoring.report import report_path
 
     page = report_path(report) if report else None

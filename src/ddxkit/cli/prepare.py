@@ -46,7 +46,7 @@ def prepare(
     from ddxkit.cli.progress import counter
     from ddxkit.ddxplus import preparing
     from ddxkit.ddxplus.modifications import Shares
-    from ddxkit.scoring.formats import printable
+    from ddxkit.files.output import printable
 
     settings = preparing.Settings(
         form=form,

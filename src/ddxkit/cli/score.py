@@ -67,7 +67,8 @@ def score(
 
 def show(board: "Leaderboard", format_: str | None, output: Path | None, stream: TextIO) -> None:
     """Write the scores, and put their notes and problems on standard error."""
-    from ddxkit.scoring.formats import printable, write_leaderboard
+    from ddxkit.files.output import printable
+    from ddxkit.scoring.formats import write_leaderboard
 
     write_leaderboard(board, format_ or _FORMATS.get(output.suffix.lower() if output else "", "table"), stream)
     stream.flush()

@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and keep text from becoming a spreadsheet formula."""
+"""Write files whole or not at all, and keep text from becoming a spreadsheet formula or a terminal command."""
 
 import csv
 import gzip
@@ -50,6 +50,11 @@ def open_output(path: Path | None, *, inputs: Iterable[str | Path] = ()) -> Iter
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def printable(text: str) -> str:
+    """Control characters from a file must not drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 class CsvWriter:

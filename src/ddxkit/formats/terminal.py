@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ddxkit.files.output import printable
 from ddxkit.schema import DISCLAIMER, Assessment, Diagnosis
 
 _URGENCY_STYLES = {"emergency": "bold red", "same_day": "yellow"}
@@ -24,7 +25,7 @@ def write_tables(assessments: Iterable[Assessment], stream: TextIO, *, with_ids:
     console = open_console(stream)
     for assessment in assessments:
         if with_ids:
-            console.rule(Text(f"Case {_printable(assessment.id)}"), align="left")
+            console.rule(Text(f"Case {_printable_lines(assessment.id)}"), align="left")
         show(assessment, console)
         console.print()
     console.print(DISCLAIMER, style="dim")
@@ -59,7 +60,7 @@ def _show_lines(lines: list[tuple[str, str]], console: Console) -> None:
     for title, text in lines:
         if text:
             style = _URGENCY_STYLES.get("emergency" if title == "Red flags" else text.replace(" ", "_"), "")
-            grid.add_row(title, Text(_printable(text), style=style))
+            grid.add_row(title, Text(_printable_lines(text), style=style))
     if grid.rows:
         console.print(grid)
 
@@ -89,7 +90,7 @@ def _differential(assessment: Assessment) -> Table:
         column.no_wrap = True
     for rank, entry in enumerate(assessment.differential, 1):
         urgency = Text((entry.urgency or "").replace("_", " "), style=_URGENCY_STYLES.get(entry.urgency or "", ""))
-        name = Text(_printable(entry.name))
+        name = Text(_printable_lines(entry.name))
         table.add_row(
             str(rank), name, entry.icd10, chance(entry), urgency, reasons(entry.supporting), reasons(entry.against)
         )
@@ -111,6 +112,5 @@ def _patient(assessment: Assessment) -> str:
     return f"{told}, " + {"F": "female", "M": "male", None: "sex not given"}[assessment.sex]
 
 
-def _printable(text: str) -> str:
-    """Control characters from a file must not drive the terminal."""
-    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+def _printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))

@@ -40,8 +40,8 @@ def _write_table(records: Sequence[Record], stream: TextIO) -> None:
     from rich import box
     from rich.table import Table
 
+    from ddxkit.files.output import printable
     from ddxkit.formats.terminal import open_console
-    from ddxkit.scoring.formats import printable
 
     def shown(value: object) -> str:
         if isinstance(value, list):

@@ -53,7 +53,9 @@ class Reader:
         ]
         tagged = self._tag(list({sentence.text: None for note in pieces for sentence in note}))
         return [
-            _with_given(case, Reading(foreign=True) if skip else _read_note(case, note, own, tagged))
+            _with_given(
+                case, Reading(case.age, case.sex, foreign=True) if skip else _read_note(case, note, own, tagged)
+            )
             for case, note, own, skip in zip(cases, notes, pieces, foreign, strict=True)
         ]
 
@@ -128,6 +130,4 @@ def _with_given(case: Case, reading: Reading) -> Reading:
         denied = {finding.id for finding in given if finding.status == "absent" and not finding.side}
         read = [f for f in reading.findings if f.id not in dropped and denied.isdisjoint(known.implied(f.id))]
         reading.findings = read + given
-    if reading.foreign:
-        reading.age, reading.sex = case.age, case.sex
     return reading

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ddxkit.files.output import CsvWriter
+from ddxkit.files.output import CsvWriter, printable
 from ddxkit.scoring.results import Leaderboard, Scores, SystemScores
 
 TITLES = {
@@ -101,10 +101,6 @@ def _grids(board: Leaderboard) -> list[Grid]:
         for group, scores in (system.groups or {}).items()
     ]
     return grids + ([_breakdown("Group", groups, ["f1", "gtd", "top1", "top3", "top5", "hdf1"])] if groups else [])
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _table(board: Leaderboard, stream: TextIO) -> None:
