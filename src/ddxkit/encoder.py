@@ -3,12 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+from ddxkit.cores import core_count, start_each
 
 # ONNX Runtime reports its use to its maker unless this is set before it loads. Import it only from here.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -33,22 +36,27 @@ class TextEncoder:
     """A tokenizer and a model. Nothing is padded, so a text's result never depends on its batch. Thread-safe.
 
     Nothing is truncated either: callers keep each text within the model's 512 positions.
-    `threads=0` uses every core.
+    A small model gives each core batches of its own. The cores share each batch of a `large` one.
     """
 
-    def __init__(self, folder: Path, threads: int = 0) -> None:
+    def __init__(self, folder: Path, threads: int = 0, *, large: bool = False) -> None:
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self._large = large
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = core_count() if large else 1
         # Idle threads would otherwise spin on cores that the Python between two calls needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(str(folder / MODEL_FILE), options, ["CPUExecutionProvider"])
 
     def batches(self, token_ids: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], list[NDArray[Any]]]]:
-        """For each batch, its places in `token_ids` and the model's outputs, with a row for each place."""
-        for places in group_by_length(token_ids):
-            input_ids = np.array([token_ids[place] for place in places], dtype=np.int64)
-            yield places, self._session.run(None, {"input_ids": input_ids})
+        """For each batch, its places in `token_ids` and the model's outputs, with a row for each place.
+
+        The work starts at once, and goes on while the caller does something else.
+        """
+        groups = sorted(group_by_length(token_ids), key=lambda places: -len(places) * len(token_ids[places[0]]))
+        inputs = [{"input_ids": np.array([token_ids[place] for place in places], np.int64)} for places in groups]
+        run = partial(self._session.run, None)
+        return zip(groups, map(run, inputs) if self._large else start_each(run, inputs), strict=True)
 
     def run(self, token_ids: Sequence[Sequence[int]]) -> list[tuple[NDArray[Any], ...]]:
         """For each text, in order, its row of each of the model's outputs."""

@@ -29,7 +29,7 @@ def open_backend(folder: Path, name: str, config: Config) -> Logits:
 
 def onnx_backend(folder: Path, window: int) -> Logits:
     try:
-        encoder = TextEncoder(folder)
+        encoder = TextEncoder(folder, large=True)
     except Exception as error:  # Neither library raises anything narrower.
         raise InputError(f"{folder} has a damaged or missing {MODEL_FILE} or tokenizer: copy it again") from error
     windows = Windows(encoder.tokenizer, window)
