@@ -21,6 +21,8 @@ MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 _TOKENS_A_BATCH = 512  # Small enough for the activations to stay in the processor's cache.
 
+Batch = tuple[list[int], list[NDArray[Any]]]
+
 
 def group_by_length(token_ids: Sequence[Sequence[int]]) -> Iterator[list[int]]:
     """Batches of places in `token_ids`, each holding texts of one length."""
@@ -48,7 +50,7 @@ class TextEncoder:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(str(folder / MODEL_FILE), options, ["CPUExecutionProvider"])
 
-    def batches(self, token_ids: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], list[NDArray[Any]]]]:
+    def batches(self, token_ids: Sequence[Sequence[int]]) -> Iterator[Batch]:
         """For each batch, its places in `token_ids` and the model's outputs, with a row for each place.
 
         The work starts at once, and goes on while the caller does something else.

@@ -7,7 +7,10 @@ from ddxkit.schema import Finding, Side
 
 
 class Picture:
-    """`present` has the stated findings and `implied` adds their ancestors. `sides` merges left and right into both."""
+    """`present` has the stated findings and `implied` adds their ancestors. `sides` merges left and right into both.
+
+    `complaints` has the stated symptoms and signs.
+    """
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         known = vocabulary()
@@ -30,10 +33,7 @@ class Picture:
         denied = absent.keys() - self.implied
         self.absent = [finding for finding in absent if known.implied(finding) & denied == {finding}]
         self.denied = denied
+        self.complaints = [finding for finding in self.present if known.concepts[finding].kind in ("symptom", "sign")]
 
     def is_denied(self, finding: str) -> bool:
         return not self.denied.isdisjoint(vocabulary().implied(finding))
-
-    def complaints(self) -> list[str]:
-        """The stated symptoms and signs."""
-        return [finding for finding in self.present if vocabulary()[finding].kind in ("symptom", "sign")]

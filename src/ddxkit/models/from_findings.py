@@ -36,7 +36,12 @@ class FindingsModel(ABC):
 
     @one_blas_thread()
     def assess(self, cases: Sequence[Case], *, top: int | None = None, threshold: float = 0.5) -> list[Assessment]:
-        patients = [(reading, Picture(reading.findings)) for reading in self.reader.read(cases)]
+        steps = self.reader.read_in_steps(cases)
+        return [assessment for step in steps for assessment in self._assess_step(step, top, threshold)]
+
+    def _assess_step(self, step: list[tuple[Case, Reading]], top: int | None, threshold: float) -> list[Assessment]:
+        cases = [case for case, _ in step]
+        patients = [(reading, Picture(reading.findings)) for _, reading in step]
         refusals = [_refusal(case, *patient) for case, patient in zip(cases, patients, strict=True)]
         usable = [patient for patient, refusal in zip(patients, refusals, strict=True) if refusal is None]
         opinions = iter(self.opinions(usable, top, threshold) if usable else ())
@@ -78,7 +83,7 @@ def _refusal(case: Case, reading: Reading, picture: Picture) -> str | None:
     if reading.error:
         return reading.error
     doubted = any(vocabulary()[finding].kind == "symptom" for finding in picture.uncertain)
-    if picture.complaints() or doubted or not _EVENTS.isdisjoint(picture.implied) or "pain" in picture.implied:
+    if picture.complaints or doubted or not _EVENTS.isdisjoint(picture.implied) or "pain" in picture.implied:
         return None
     # "It is worse on exertion", with some history, is a complaint though it names no symptom.
     if len(picture.present) >= 3 and any(finding.startswith(("worse_", "better_")) for finding in picture.present):

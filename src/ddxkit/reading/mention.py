@@ -19,3 +19,6 @@ class Mention:
     side: Side | None = None
     value: float | None = None
     someone_else: bool = False
+
+    def copy(self) -> "Mention":
+        return Mention(self.finding, self.start, self.end, self.polarity, self.side, self.value, self.someone_else)

@@ -1,19 +1,21 @@
 """A case's findings, age and sex."""
 
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
+from ddxkit.batches import batches
 from ddxkit.knowledge.vocabulary import vocabulary
+from ddxkit.reading.memory import SentenceMemory
 from ddxkit.reading.mention import Mention
 from ddxkit.reading.numerals import lowered
 from ddxkit.reading.person import read_age, read_sex
 from ddxkit.reading.sentences import Sentence, sentences
-from ddxkit.reading.spelling import WORD, Speller
+from ddxkit.reading.spelling import Speller
 from ddxkit.reading.statements import Tagged
 from ddxkit.reading.subject import described_relative, patients_own
 from ddxkit.reading.tagger import Tagger
@@ -22,7 +24,7 @@ from ddxkit.schema import MAX_AGE, Case, Finding, Presence, Sex, Side
 WEIGHTS = Path(__file__).parents[1] / "weights" / "reader"
 WORDS_FILE = "words.json"
 
-_PREAMBLE = re.compile(r":$|\bage\b|\bsex\b|\bold\b|\by/?o\b|medical history and symptoms|^\W*(?:hi|hello|thanks?)\b")
+_CASES_A_STEP, _CHARACTERS_A_STEP = 64, 30_000
 _STRENGTH = {"absent": 0, "uncertain": 1, "present": 2}
 
 
@@ -36,36 +38,54 @@ class Reading:
     error: str | None = None
 
 
+class _Note(NamedTuple):
+    """A case's text in lower case, and its sentences: none if it is `foreign`."""
+
+    case: Case
+    text: str
+    foreign: bool
+    sentences: list[tuple[Sentence, Tagged]]
+
+
 class Reader:
     """Thread-safe. Keeps nothing of a note once it has answered."""
 
-    def __init__(self, folder: Path = WEIGHTS, threads: int = 0) -> None:
-        self._tagger = Tagger(folder, threads)
+    def __init__(self, folder: Path = WEIGHTS) -> None:
+        self._tagger = Tagger(folder)
         self._speller = Speller(json.loads((folder / WORDS_FILE).read_text(encoding="utf-8")), self._tagger.whole_words)
 
     def read(self, cases: Sequence[Case]) -> list[Reading]:
-        # A lone surrogate, which a command line can hold, is not text to the tokenizer.
-        notes = [lowered(case.text).encode(errors="replace").decode() for case in cases]
-        foreign = [self._speller.is_foreign(note) for note in notes]
-        pieces = [
-            [] if skip else [s._replace(text=note[s.start : s.start + len(s.text)]) for s in sentences(case.text)]
-            for case, note, skip in zip(cases, notes, foreign, strict=True)
-        ]
-        tagged = self._tag(list({sentence.text: None for note in pieces for sentence in note}))
-        return [
-            _with_given(
-                case, Reading(case.age, case.sex, foreign=True) if skip else _read_note(case, note, own, tagged)
-            )
-            for case, note, own, skip in zip(cases, notes, pieces, foreign, strict=True)
-        ]
+        return [reading for step in self.read_in_steps(cases) for _, reading in step]
 
-    def _tag(self, texts: list[str]) -> dict[str, Tagged]:
-        mended = [self._speller.mend(text) for text in texts]
-        tagged = self._tagger.tag([text for text, _ in mended])
-        return {
-            text: Tagged(fixed, original, mentions)
-            for text, (fixed, original), mentions in zip(texts, mended, tagged, strict=True)
-        }
+    def read_in_steps(self, cases: Sequence[Case]) -> Iterator[list[tuple[Case, Reading]]]:
+        """While the caller works on one step's readings, the encoder works on the next step's sentences."""
+        memory = SentenceMemory.current()
+        steps = batches(cases, _CASES_A_STEP, _CHARACTERS_A_STEP, lambda case: len(case.text))
+        started = (self._start(step, memory.of(self)) for step in steps)
+        # Taking them in pairs starts each step before the one ahead of it is finished.
+        for finish, _ in pairwise(chain(started, [list])):
+            yield finish()
+
+    def _start(self, cases: list[Case], seen: dict[str, Tagged]) -> Callable[[], list[tuple[Case, Reading]]]:
+        notes, fresh = [], []
+        for case in cases:
+            # A lone surrogate, which a command line can hold, is not text to the tokenizer.
+            text = lowered(case.text).encode(errors="replace").decode()
+            notes.append(note := _Note(case, text, self._speller.is_foreign(text), []))
+            for start, typed, section in () if note.foreign else sentences(case.text):
+                sentence = text[start : start + len(typed)]
+                if sentence not in seen:
+                    seen[sentence] = Tagged(sentence, *self._speller.mend(sentence))
+                    fresh.append(seen[sentence])
+                note.sentences.append((Sentence(start, sentence, section), seen[sentence]))
+        mentions = self._tagger.start([tagged.text for tagged in fresh])
+
+        def finish() -> list[tuple[Case, Reading]]:
+            for tagged, found in zip(fresh, mentions(), strict=True):
+                tagged.add(found)
+            return [(note.case, _with_given(note.case, _read_note(note))) for note in notes]
+
+        return finish
 
 
 @cache
@@ -73,36 +93,28 @@ def bundled_reader() -> Reader:
     return Reader()
 
 
-def _read_note(case: Case, note: str, pieces: list[Sentence], tagged: dict[str, Tagged]) -> Reading:
-    relative = described_relative(note, [(sentence, tagged[sentence.text].mentions) for sentence in pieces])
-    age = read_age(note, relative) if case.age is None else case.age
+def _read_note(note: _Note) -> Reading:
+    case = note.case
+    if note.foreign:
+        return Reading(case.age, case.sex, foreign=True)
+    relative = described_relative(note.text, [(sentence, tagged.mentions) for sentence, tagged in note.sentences])
+    age = read_age(note.text, relative) if case.age is None else case.age
     if age is not None and age > MAX_AGE:
         return Reading(error=f"the note gives an age of {age:g} years; the most that can be is {MAX_AGE}")
-    reading = Reading(age, case.sex or read_sex(note, relative))
+    reading = Reading(age, case.sex or read_sex(note.text, relative))
     strongest: dict[tuple[str, Side | None], tuple[tuple[int, bool], int, Mention]] = {}
     previous = ""
-    for sentence in pieces:
-        mentions = tagged[sentence.text].statements(age)
-        unread = _unread(sentence.text, tagged[sentence.text].unread, mentions)
-        reading.unread += (case.text[sentence.start + start : sentence.start + end] for start, end in unread)
-        for mention in patients_own(sentence, previous, mentions, relative):
+    for sentence, tagged in note.sentences:
+        mentions, unread = tagged.statements(age)
+        for start, end in unread:
+            reading.unread.append(case.text[sentence.start + start : sentence.start + end])
+        for mention in patients_own(sentence, previous, mentions, relative) if mentions else ():
             key, strength = (mention.finding, mention.side), (_STRENGTH[mention.polarity], mention.value is not None)
             if key not in strongest or strength > strongest[key][0]:
                 strongest[key] = strength, sentence.start, mention
         previous = sentence.text
     reading.findings = [_finding(mention, offset) for _, offset, mention in strongest.values()]
     return reading
-
-
-def _unread(sentence: str, doubtful: list[tuple[int, int]], mentions: list[Mention]) -> list[tuple[int, int]]:
-    """A whole sentence that gave nothing, or else its phrases that seemed to state a finding."""
-    if not mentions and len(WORD.findall(sentence)) > 1 and not _PREAMBLE.search(sentence):
-        return [(0, len(sentence))]
-    return [
-        (start, end)
-        for start, end in doubtful
-        if end - start > 4 and not any(mention.start < end and start < mention.end for mention in mentions)
-    ]
 
 
 def _finding(mention: Mention, offset: int) -> Finding:

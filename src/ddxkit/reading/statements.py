@@ -9,8 +9,10 @@ from ddxkit.knowledge.vocabulary import FEATURES, vocabulary
 from ddxkit.reading.durations import DURATIONS, durations
 from ddxkit.reading.mention import UNREAD, Mention
 from ddxkit.reading.scales import scores
+from ddxkit.reading.spelling import WORD
 from ddxkit.reading.vitals import ADULT_RANGES_FROM, vital_signs
 
+_PREAMBLE = re.compile(r":$|\bage\b|\bsex\b|\bold\b|\by/?o\b|medical history and symptoms|^\W*(?:hi|hello|thanks?)\b")
 _COUNTED = re.compile(r"[0-9]|period|menses|lmp|took|taken|swallowed")
 _TIME = re.compile(r"[0-9]|day|week|month|year|hour|min|sec|night|morning")
 _SCORED = re.compile(r"[0-9]|ten\b|rate")
@@ -31,29 +33,46 @@ _BETWEEN_FEATURE_AND_SITE = re.compile(
 )
 
 
+Span = tuple[int, int]
+
+
 @dataclass(slots=True)
 class Tagged:
-    """A lower-case sentence with its typos mended. `original` maps its positions back to the sentence as typed."""
+    """A lower-case sentence as `typed`, and as `text` with its typos mended. `original` maps positions back."""
 
+    typed: str
     text: str
     original: Callable[[int], int] | None
-    mentions: list[Mention]
-    unread: list[tuple[int, int]] = field(init=False)
-    _stated: dict[float | None, list[Mention]] = field(default_factory=dict)
+    mentions: list[Mention] = field(default_factory=list)
+    _doubtful: list[Span] = field(default_factory=list)
+    _stated: dict[int, tuple[list[Mention], list[Span]]] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
+    def add(self, tagged: list[Mention]) -> None:
         original = self.original or int
-        self.unread = [(original(m.start), original(m.end)) for m in self.mentions if m.finding == UNREAD]
-        self.mentions = [mention for mention in self.mentions if mention.finding != UNREAD]
+        self._doubtful = [(original(m.start), original(m.end)) for m in tagged if m.finding == UNREAD]
+        self.mentions = [mention for mention in tagged if mention.finding != UNREAD]
 
-    def statements(self, age: float | None) -> list[Mention]:
-        age = age if age is not None and age < ADULT_RANGES_FROM else None
-        if age not in self._stated:
-            self._stated[age] = _statements(self.text, self.mentions, age)
-            for mention in self._stated[age]:
+    def statements(self, age: float | None) -> tuple[list[Mention], list[Span]]:
+        """What the sentence states of a patient of this age, and its parts that were not understood."""
+        years = ADULT_RANGES_FROM if age is None or age > ADULT_RANGES_FROM else int(age)
+        if years not in self._stated:
+            mentions = _statements(self.text, self.mentions, years)
+            for mention in mentions:
                 if self.original:
                     mention.start, mention.end = self.original(mention.start), self.original(mention.end)
-        return self._stated[age]
+            self._stated[years] = mentions, _unread(self.typed, self._doubtful, mentions)
+        return self._stated[years]
+
+
+def _unread(sentence: str, doubtful: list[Span], mentions: list[Mention]) -> list[Span]:
+    """A whole sentence that gave nothing, or else its phrases that seemed to state a finding."""
+    if not mentions and len(WORD.findall(sentence)) > 1 and not _PREAMBLE.search(sentence):
+        return [(0, len(sentence))]
+    return [
+        (start, end)
+        for start, end in doubtful
+        if end - start > 4 and not any(mention.start < end and start < mention.end for mention in mentions)
+    ]
 
 
 def _statements(sentence: str, tagged: list[Mention], age: float | None) -> list[Mention]:
@@ -141,7 +160,7 @@ def _without_other_degrees(mentions: list[Mention]) -> list[Mention]:
 
 def _without_bare_features(sentence: str, mentions: list[Mention]) -> list[Mention]:
     """`No pain in the chest` denies chest pain, not all pain. A feature's word joins the site beside it."""
-    known, kept = vocabulary(), [replace(mention) for mention in mentions]
+    known, kept = vocabulary(), [mention.copy() for mention in mentions]
     for before, mention in pairwise(kept):
         # In "no calf swelling or tenderness" the site is said once for both.
         site = known[before.finding].site

@@ -1,7 +1,8 @@
 """Runs the network, explains its answers and notices a case that lies outside its labels."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ddxkit.knowledge.picture import Picture
 from ddxkit.models.ddxplus.features import finding_features, person_features
 from ddxkit.models.from_findings import FindingsModel, Opinion
 from ddxkit.models.general.model import bundled_reasoner
+from ddxkit.models.reasons import strongest
 from ddxkit.models.urgency import LEVELS
 from ddxkit.reading.reader import Reader, Reading
 from ddxkit.schema import Diagnosis
@@ -24,7 +26,7 @@ BLOCKS = 3
 
 Array = NDArray[np.float64]
 
-_REASONS_SHOWN = 6
+_LEAST_REASON = 0.05
 _SCOPE = "This model knows only 49 conditions, and"
 
 
@@ -38,6 +40,7 @@ class DdxplusModel(FindingsModel):
         # In double precision, the rounded outputs do not depend on how the batch is blocked.
         self._weights = {name: array.astype(np.float64) for name, array in load_file(folder / NETWORK_FILE).items()}
         self._columns = {name: i for i, name in enumerate(json.loads((folder / FEATURES_FILE).read_text("utf-8")))}
+        self._columns_of = lru_cache(maxsize=4096)(self._known_columns)
         self._seen = SeenPatients(folder)
         self._levels = np.array([LEVELS.index(entry.urgency) for entry in self._labels])
         self._general = bundled_reasoner()
@@ -52,13 +55,17 @@ class DdxplusModel(FindingsModel):
     def opinions(self, patients: Sequence[tuple[Reading, Picture]], top: int | None, threshold: float) -> list[Opinion]:
         inputs = np.zeros((len(patients), len(self._columns)))
         for row, (reading, _) in enumerate(patients):
-            names = [name for f in reading.findings for name in finding_features(f.id, f.status, f.side, f.value)]
-            names += person_features(reading.age, reading.sex)
-            inputs[row, [self._columns[name] for name in names if name in self._columns]] = 1
+            columns = self._columns_of(person_features, reading.age, reading.sex).copy()
+            for finding in reading.findings:
+                columns += self._columns_of(finding_features, finding.id, finding.status, finding.side, finding.value)
+            inputs[row, columns] = 1
         return [
             self._opinion(*patient, memberships, probabilities, top, threshold)
             for patient, memberships, probabilities in zip(patients, *self._forward(inputs), strict=True)
         ]
+
+    def _known_columns(self, features: Callable[..., Iterable[str]], *facts: object) -> list[int]:
+        return [self._columns[name] for name in features(*facts) if name in self._columns]
 
     def _forward(self, inputs: Array) -> tuple[Array, Array]:
         def linear(name: str, values: Array) -> Array:
@@ -86,27 +93,27 @@ class DdxplusModel(FindingsModel):
         threshold: float,
     ) -> Opinion:
         ranking = np.argsort(-probabilities, kind="stable").tolist()
-        memberships = memberships.round(4)
-        shown = ranking[:top] if top else [i for i in ranking if i == ranking[0] or memberships[i] >= threshold]
+        chances, members = probabilities.tolist(), memberships.round(4).tolist()
+        shown = ranking[:top] if top else [i for i in ranking if i == ranking[0] or members[i] >= threshold]
         supporting, against = self._reasons(picture, shown)
         differential = [
             Diagnosis(
                 name=entry.name,
                 icd10=entry.icd10,
-                probability=round(float(probabilities[index]), 4),
+                probability=round(chances[index], 4),
                 urgency=entry.urgency,
                 supporting=pro,
                 against=con,
                 label=entry.label,
-                membership=float(memberships[index]),
+                membership=members[index],
             )
             for index, pro, con in zip(shown, supporting, against, strict=True)
             for entry in [self._labels[index]]
         ]
-        wider = self._general.weigh(picture, reading.age, reading.sex).probabilities
+        wider = cache(lambda: self._general.weigh(picture, reading.age, reading.sex).probabilities)
         doubt = self._doubt(picture, ranking[0], probabilities, wider)
         # Where the labels do not fit, they say nothing about the urgency either.
-        levels, shares = (self._general_levels, wider) if doubt else (self._levels, probabilities)
+        levels, shares = (self._general_levels, wider()) if doubt else (self._levels, probabilities)
         return Opinion(differential, np.bincount(levels, shares, len(LEVELS)).tolist(), doubt)
 
     def _reasons(self, picture: Picture, shown: list[int]) -> tuple[list[list[str]], list[list[str]]]:
@@ -117,22 +124,15 @@ class DdxplusModel(FindingsModel):
         is_present = np.array([finding in picture.present for finding in findings], bool)
         supporting = own * np.log((own + 0.01) / (usual + 0.01)) * (is_present & (own > 0.1))
         against = np.where(is_present, (own < 0.01) * frequencies.max(axis=0) * (1 - usual), own * (own > 0.4))
+        return strongest(findings, supporting, _LEAST_REASON), strongest(findings, against, _LEAST_REASON)
 
-        def strongest(strengths: Array) -> list[list[str]]:
-            order = np.argsort(-strengths, axis=1, kind="stable")[:, :_REASONS_SHOWN].tolist()
-            return [
-                [findings[i] for i in best if row[i] > 0.05]
-                for best, row in zip(order, strengths.tolist(), strict=True)
-            ]
-
-        return strongest(supporting), strongest(against)
-
-    def _doubt(self, picture: Picture, leader: int, probabilities: Array, wider: Array) -> str | None:
-        frequencies, complaints = self._weights["frequencies"][leader], picture.complaints()
+    def _doubt(self, picture: Picture, leader: int, probabilities: Array, wider: Callable[[], Array]) -> str | None:
+        """`wider` gives the general model's probabilities, which a plain case does not need."""
+        frequencies, complaints = self._weights["frequencies"][leader], picture.complaints
         fitting = sum(finding in self._columns and frequencies[self._columns[finding]] > 0.01 for finding in complaints)
-        share, within = fitting / max(len(complaints), 1), wider[self._within_labels].sum()
-        if share < 0.5 or (within < 0.2 and (share < 0.8 or len(complaints) < 4)):
-            best = self._general.conditions[int(wider.argmax())]
-            hint = "" if self._within_labels[wider.argmax()] else f" The general model's first choice is {best.name}."
-            return f"{_SCOPE} the findings fit none of them well.{hint}"
+        share = fitting / max(len(complaints), 1)
+        if share < 0.5 or ((share < 0.8 or len(complaints) < 4) and wider()[self._within_labels].sum() < 0.2):
+            best = int(wider().argmax())
+            hint = f" The general model's first choice is {self._general.conditions[best].name}."
+            return f"{_SCOPE} the findings fit none of them well.{'' if self._within_labels[best] else hint}"
         return f"{_SCOPE} the findings do not single out any of them." if probabilities[leader] < 0.25 else None

@@ -12,12 +12,12 @@ from ddxkit.models.from_findings import FindingsModel, Opinion
 from ddxkit.models.general.questions import Interviewer
 from ddxkit.models.general.reasoner import Belief, Reasoner
 from ddxkit.models.general.settings import fitted
+from ddxkit.models.reasons import strongest
 from ddxkit.models.urgency import LEVELS
 from ddxkit.reading.reader import Reader, Reading
 from ddxkit.schema import Diagnosis
 
 DEFAULT_TOP = 10
-_REASONS_SHOWN = 6
 _LEAST_MOVE = 0.15
 _NOT_EXCLUDED = 0.001
 _DANGERS_SHOWN = 3
@@ -71,29 +71,26 @@ class GeneralModel(FindingsModel):
             is_present & (own > _LEAST_MOVE) & (moved > -_LEAST_MOVE) & (is_listed | (moved > _LEAST_MOVE))
         )
         against = -moved * ((own < -_LEAST_MOVE) & (moved < 0) & (is_listed != is_present))
+        by_name = sorted(range(len(belief.findings)), key=belief.findings.__getitem__)
+        reasons = strongest(sorted(belief.findings), np.concatenate([supporting, against], axis=1)[by_name].T)
+        probabilities = belief.probabilities[columns].tolist()
         return [
             Diagnosis(
                 name=condition.name,
                 icd10=condition.icd10,
-                probability=round(float(belief.probabilities[column]), 4),
+                probability=round(probabilities[place], 4),
                 urgency=condition.urgency,
-                supporting=_strongest(belief.findings, pro),
-                against=_strongest(belief.findings, con),
+                supporting=reasons[place],
+                against=reasons[len(columns) + place],
             )
-            for column, pro, con in zip(columns, supporting.T.tolist(), against.T.tolist(), strict=True)
-            for condition in [reasoner.conditions[column]]
+            for place, condition in enumerate(map(reasoner.conditions.__getitem__, columns))
         ]
 
     def _doubt(self, belief: Belief, leader: int, picture: Picture) -> str | None:
-        complaints = picture.complaints()
+        complaints = picture.complaints
         rows = [own[-1] for finding in complaints if (own := self.reasoner.rows_of(finding))]
         if (self.reasoner.likelihoods.chance[rows, leader] > 0.08).sum() < _LEAST_EXPLAINED * len(complaints):
             return "No known condition explains most of the findings."
         if belief.probabilities[leader] < _LEAST_PROBABILITY:
             return "The findings fit many conditions about equally well."
         return None
-
-
-def _strongest(findings: list[str], strengths: list[float]) -> list[str]:
-    ranked = sorted([(-strength, finding) for strength, finding in zip(strengths, findings, strict=True) if strength])
-    return [finding for _, finding in ranked[:_REASONS_SHOWN]]
