@@ -3,16 +3,22 @@ import random
 import string
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 import ddxkit
 from ddxkit.ddxplus.catalogue import labels
+from ddxkit.encoder import TextEncoder
 from ddxkit.icd.accuracy import measure
-from ddxkit.icd.coder import Coder, bundled_coder
+from ddxkit.icd.coder import WEIGHTS, Coder, bundled_coder
 from ddxkit.icd.common_names import common_names
+from ddxkit.icd.retrieval import NAME_KEYS_FILE, embed
+from ddxkit.icd.search import Space
+from ddxkit.icd.tables import Tables, quantised
 from ddxkit.icd.term_files import read_gold
 from ddxkit.icd.tree import load_tree
-from ddxkit.icd.wording import name_key, plain
+from ddxkit.icd.wording import fingerprint, name_key, plain
 
 NAMES = """
 Viral Upper Respiratory Infection = J06.9
@@ -91,10 +97,32 @@ def test_common_names_have_one_valid_code_each():
 
 
 def test_an_answer_depends_on_nothing_but_the_name():
-    texts = random.Random(0).sample([load_tree().title(code) for code in load_tree().codes[::50]], 40)
+    texts = random.Random(0).sample([load_tree().title(code) for code in load_tree().codes[::50]], 150)
     with ThreadPoolExecutor(4) as pool:
         alone = [coding for (coding,) in pool.map(lambda text: ddxkit.code([text]), texts)]
     assert ddxkit.code(texts) == alone == ddxkit.code(texts[::-1])[::-1]
+
+
+@pytest.mark.parametrize("spread", [0.02, 0.3, 10])
+def test_the_search_finds_what_comparing_with_every_vector_does(spread):
+    rng = np.random.default_rng(0)
+    # Crowded vectors near the int8 limit, with twins; the opposite queries have only negative cosines.
+    vectors = quantised(1 + spread * rng.normal(size=(1500, 192)))[rng.integers(1500, size=2001)]
+    queries = np.vstack([vectors[:10], -vectors[:10], quantised(rng.normal(size=(10, 192)))])
+    rows, columns = queries.astype(np.float32), vectors.astype(np.float32)
+    expected = rows @ columns.T / np.linalg.norm(columns, axis=1) / np.linalg.norm(rows, axis=1)[:, None]
+    places, cosines = Space(vectors, WEIGHTS).nearest(queries, 20)
+    assert (places == np.argsort(-expected, kind="stable")[:, :20]).all()
+    assert (cosines == np.take_along_axis(expected, places, 1)).all()
+
+
+def test_the_stored_vectors_of_common_names_are_the_encoders():
+    keys = load_file(WEIGHTS / NAME_KEYS_FILE)["keys"].tolist()
+    stored = dict(zip(keys, Tables.load(WEIGHTS).name_vectors.astype(int), strict=True))
+    wordings = [plain(name) for name, _ in list(common_names())[::70] if fingerprint(plain(name)) in stored]
+    errors = embed(TextEncoder(WEIGHTS), wordings) - np.array([stored[fingerprint(each)] for each in wordings])
+    assert len(wordings) > 100
+    assert np.abs(errors).mean(1).max() < 5  # Processors round differently; another name is some 50 away.
 
 
 def test_any_text_gives_distinct_valid_candidates_whose_chances_sum_to_one_at_most():

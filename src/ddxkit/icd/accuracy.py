@@ -25,8 +25,7 @@ class Accuracy(BaseModel):
 def measure(coder: Coder, gold: Sequence[GoldName]) -> list[Accuracy]:
     texts = [name.text for name in gold]
     nearest = coder.matcher.nearest_codes(texts)
-    retriever = coder.other_retriever.name if coder.other_retriever else "bundled"
-    stages = [_accuracy(f"{retriever} retriever", [codes[0] for codes in nearest], nearest, gold)]
+    stages = [_accuracy(f"{coder.retriever_name} retriever", [codes[0] for codes in nearest], nearest, gold)]
     stages.append(_of_codings("+ offline reranker", coder.code(texts, offline=True), gold))
     if coder.reranker:
         stages.append(_of_codings(f"+ {coder.reranker.name}", coder.code(texts), gold))

@@ -2,25 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ddxkit.blas import one_blas_thread
+from ddxkit.cores import spread
 from ddxkit.errors import InputError
 from ddxkit.files.differentials import text_entry
-from ddxkit.icd.coding import CANDIDATES, Candidate, Coding, Reranker
+from ddxkit.icd.coding import CANDIDATES, Coding, Reranker
 from ddxkit.icd.conventions import Conventions
 from ddxkit.icd.matcher import Matcher
-from ddxkit.icd.named_retriever import NamedRetriever
 from ddxkit.icd.tree import load_tree, spell_code
 from ddxkit.icd.wording import fingerprint, plain
 
 WEIGHTS = Path(__file__).parents[1] / "weights" / "coder"
 MAX_NAME_CHARACTERS = 1000
 _LEAST_CONFIDENCE = 0.08
-_BATCH = 2000
+_LEAST_A_CORE = 24
 # Among words, a code needs its dot or brackets: C50 may be a code, but B12 is a vitamin.
 _DOTTED_CODE = re.compile(r"\b[A-Za-z]\d\w\.\w{1,4}\b")
 
@@ -39,18 +40,17 @@ class Coder:
         retriever: str | None = None,
         reranker: Reranker | None = None,
         weights: Path = WEIGHTS,
-        threads: int = 1,
     ) -> None:
         self._tree, self.reranker = load_tree(), reranker
         self._overrides = {plain(name): code and self._tree.require(code) for name, code in (overrides or {}).items()}
-        self.other_retriever = NamedRetriever(retriever) if retriever else None
-        self.matcher = Matcher(weights, threads, self.other_retriever)
+        self.retriever_name, self.matcher = retriever or "bundled", Matcher(weights, retriever)
+        self._title = cache(self._tree.title)
         self._conventions = Conventions(self._tree)
 
     @property
     def name(self) -> str:
         """All that would change the answers, for a score's signature."""
-        parts = [self.other_retriever.name if self.other_retriever else "bundled"]
+        parts = [self.retriever_name]
         if self.reranker:
             parts.append(self.reranker.name)
         if self._overrides:
@@ -66,9 +66,7 @@ class Coder:
                 raise InputError(f"term {number} is {type(term).__name__}, not text")
         found = {term: coding for term in dict.fromkeys(terms) if (coding := self._settled(term))}
         waiting = [term for term in dict.fromkeys(terms) if term not in found]
-        for start in range(0, len(waiting), _BATCH):
-            batch = waiting[start : start + _BATCH]
-            found.update(zip(batch, map(self._coding, batch, self.matcher.match(batch)), strict=True))
+        found.update(zip(waiting, spread(self._search, waiting, least=_LEAST_A_CORE), strict=True))
         if self.reranker and not offline:
             asked = [term for term in waiting if found[term].candidates]
             found.update(zip(asked, self.reranker.rerank([found[term] for term in asked]), strict=True))
@@ -91,7 +89,10 @@ class Coder:
         return Coding(text=text, reason=self._tree.why_invalid(text)) if spell_code(text) else None
 
     def _certain(self, text: str, code: str) -> Coding:
-        return Coding(text=text, code=code, title=self._tree.title(code), confidence=1.0)
+        return Coding(text=text, code=code, title=self._title(code), confidence=1.0)
+
+    def _search(self, texts: Sequence[str]) -> list[Coding]:
+        return list(map(self._coding, texts, self.matcher.match(texts)))
 
     def _coding(self, text: str, chances: dict[str, float]) -> Coding:
         if not chances:
@@ -99,13 +100,14 @@ class Coder:
         merged: defaultdict[str, float] = defaultdict(float)
         for code, chance in self._conventions.as_stated(islice(chances.items(), 2 * CANDIDATES), text):
             merged[code] += chance
-        candidates = [
-            Candidate(code=code, title=self._tree.title(code), confidence=round(chance, 3))
+        # Pydantic builds the candidates from dicts in one call, which is quicker than a call for each.
+        candidates: list[Any] = [
+            {"code": code, "title": self._title(code), "confidence": round(chance, 3)}
             for code, chance in islice(merged.items(), CANDIDATES)
         ]
-        if candidates[0].confidence < _LEAST_CONFIDENCE:
+        if candidates[0]["confidence"] < _LEAST_CONFIDENCE:
             return Coding(text=text, alternatives=candidates, reason="no code fits")
-        return Coding(text=text, alternatives=candidates[1:], **candidates[0].model_dump())
+        return Coding(text=text, alternatives=candidates[1:], **candidates[0])
 
 
 @cache

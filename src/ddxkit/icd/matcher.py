@@ -1,12 +1,15 @@
 """Ranks codes for written diagnoses: each reading is ranked, and detail counts where a code accounts for it."""
 
-from collections import Counter
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from ddxkit.icd.coding import CANDIDATES
 from ddxkit.icd.common_names import EVERYDAY_WORDS, abbreviations, common_names
+from ddxkit.icd.evidence import explained
 from ddxkit.icd.named_retriever import NamedRetriever
 from ddxkit.icd.offline_reranker import EXPLAINED, LIKELY, OfflineReranker, Ranking
 from ddxkit.icd.readings import Readings, readings
@@ -23,17 +26,20 @@ _SURELY_NONSENSE = 0.9
 _CATCH_ALL = ("A49.9", "B34.9", "B99", "C80.1", "D49.9", "E34.9", "E88.9", "M35.9", "R52", "R58", "T14", "T65.91")
 _CATCH_ALL_WEIGHT = 0.12
 _LONGEST_ABBREVIATION = 6
+_REMEMBERED = 4096
 _DISPUTED = 0.8  # What is left of a head's confidence when the fuller wording points elsewhere.
 
 
 class Matcher:
-    def __init__(self, folder: Path, threads: int = 0, other: NamedRetriever | None = None) -> None:
-        self.retriever, self._other = Retriever(folder, threads), other
-        self._reranker = OfflineReranker(folder, self.retriever.tables.codes)
+    def __init__(self, folder: Path, other_retriever: str | None = None) -> None:
+        self._retriever = Retriever(folder)
+        self._other = NamedRetriever(other_retriever, self._retriever.tables.codes) if other_retriever else None
+        self._reranker = OfflineReranker(folder, self._retriever.tables)
         wordings = {plain(name): code for name, code in common_names()}
-        names = [] if other else wordings.items()
+        names = [] if self._other else wordings.items()
         self._common = {name_key(wording): code for wording, code in names}
         self._loosely_common = {loose_key(wording): code for wording, code in names}
+        self._common_code = lru_cache(_REMEMBERED)(self._find_common_code)
         self._first_names = {code: wording for wording, code in reversed(wordings.items())}
         self._abbreviations = abbreviations(wordings)
         self._speller = Speller(wordings, self._is_word)
@@ -42,21 +48,19 @@ class Matcher:
         """For each text, codes and their chances, the answer first; none where it names no diagnosis."""
         parts = [self._read(text) for text in texts]
         wordings = list(dict.fromkeys(wording for main, asides in parts for wording in (*main, *asides)))
-        only = self._other.nearest(wordings, self.retriever.tables.codes) if self._other else None
-        rankings = {
-            wording: self._with_common_name(wording, self._reranker.rank(retrieved))
-            for wording, retrieved in zip(wordings, self.retriever.retrieve(wordings, only), strict=True)
-        }
+        batches = self._retriever.retrieve(wordings, self._other.nearest(wordings) if self._other else None)
+        ranked = chain.from_iterable(map(self._reranker.rank, batches))
+        rankings = dict(zip(wordings, map(self._with_common_name, wordings, ranked), strict=True))
         return [self._decide(each, rankings) for each in parts]
 
     def nearest_codes(self, texts: Sequence[str]) -> list[list[str]]:
         """Retrieval alone: the 15 codes nearest to each whole text."""
-        codes = self.retriever.tables.codes
         if self._other:
-            found = self._other.nearest(texts, codes)
+            rows = list(self._other.nearest(texts))
         else:
-            found = [each.labels for each in self.retriever.retrieve([plain(text) for text in texts])]
-        return [[codes[label] for label in labels[:CANDIDATES]] for labels in found]
+            batches = self._retriever.retrieve([plain(text) for text in texts])
+            rows = [found.labels[start : start + CANDIDATES] for found in batches for start in found.bounds[:-1]]
+        return [[self._retriever.tables.codes[label] for label in labels] for labels in rows]
 
     def _read(self, text: str) -> Readings:
         """The readings worth ranking: a common name needs none that is shorter."""
@@ -97,13 +101,14 @@ class Matcher:
         if len(weights) > 1 and not all(rankings[wording].code.startswith(_CATCH_ALL) for wording in weights):
             main = [wording for wording in main if not rankings[wording].code.startswith(_CATCH_ALL)]
             weights |= {each: _CATCH_ALL_WEIGHT for each in weights if rankings[each].code.startswith(_CATCH_ALL)}
-        pooled: Counter[str] = Counter()
+        pooled: defaultdict[str, float] = defaultdict(float)
         for wording, weight in weights.items():
-            pooled.update({code: weight * chance for code, chance in rankings[wording].chances.items()})
+            for code, chance in rankings[wording].chances.items():
+                pooled[code] += weight * chance
 
         head = next((wording for wording in main if rankings[wording].is_sound), None)
         if head is None:
-            code = pooled.most_common(1)[0][0]
+            code = max(pooled, key=pooled.__getitem__)
             chance = max(weight * rankings[wording].chances.get(code, 0) for wording, weight in weights.items())
             return _led_by(code, chance, pooled)
         fuller = main[: main.index(head)]
@@ -120,10 +125,14 @@ class Matcher:
         if ranking.code[:3] == head_code[:3] or (aside_categories and ranking.code[:3] not in aside_categories):
             is_kind = ranking.confidence > _PLAUSIBLE
         else:
-            is_kind = ranking.confidence > LIKELY and self.retriever.explained(head, ranking.code) > EXPLAINED
-        return is_kind and ranking.explained > self.retriever.explained(wording, head_code) + 0.05
+            is_kind = ranking.confidence > LIKELY and self._explained(head, ranking.code) > EXPLAINED
+        return is_kind and ranking.explained > self._explained(wording, head_code) + 0.05
 
-    def _common_code(self, wording: str) -> str | None:
+    def _explained(self, wording: str, code: str) -> float:
+        tables = self._retriever.tables
+        return explained(tables, wording, bisect_left(tables.codes, code))
+
+    def _find_common_code(self, wording: str) -> str | None:
         return self._common.get(name_key(wording)) or self._loosely_common.get(loose_key(wording))
 
     def _with_common_name(self, wording: str, ranking: Ranking) -> Ranking:
@@ -133,12 +142,14 @@ class Matcher:
         return Ranking(_led_by(code, COMMON_NAME_CONFIDENCE, ranking.chances), 0.0, explained=1.0, is_listed=True)
 
     def _is_word(self, word: str) -> bool:
-        in_english = self.retriever.encoder.tokenizer.token_to_id(word) is not None
-        return in_english or bool(self.retriever.tables.find_words(roots(word))[1].all())
+        in_english = self._retriever.encoder.tokenizer.token_to_id(word) is not None
+        return in_english or bool(self._retriever.tables.find_words(roots(word))[1].all())
 
 
 def _led_by(code: str, chance: float, scores: Mapping[str, float]) -> dict[str, float]:
     """The code with its chance, then the others by score, shrunk to fit in what is left."""
-    others = sorted((other for other in scores if other != code), key=lambda other: -scores[other])
-    share = min(1.0, (1 - chance) / max(sum(scores[other] for other in others), 1e-9))
-    return {code: chance} | {other: min(chance, scores[other] * share) for other in others}
+    others = sorted([other for other in scores if other != code], key=scores.__getitem__, reverse=True)
+    share = min(1.0, (1 - chance) / max(sum(map(scores.__getitem__, others)), 1e-9))
+    return {code: chance} | {
+        other: shrunk if (shrunk := scores[other] * share) < chance else chance for other in others
+    }

@@ -1,6 +1,7 @@
 """Takes a written diagnosis apart: `2. **Likely PE (massive)** - sudden dyspnoea` names one thing, among remarks."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ddxkit.icd.wording import plain
@@ -65,6 +66,7 @@ def readings(text: str) -> Readings:
     return Readings(main, asides | dict.fromkeys(_distinct(brackets), 0.7))
 
 
+@lru_cache(256)  # The parts of a name are often the same text.
 def _unhedged(text: str) -> str:
     return " ".join(_HEDGE.sub("", _ARTICLE.sub(r"\1 ", plain(text))).split()[:_MAX_WORDS])
 

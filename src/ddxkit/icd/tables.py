@@ -53,6 +53,11 @@ class Tables:
     def codes(self) -> list[str]:
         return self.code_letters.tobytes().decode().split()
 
+    @cached_property
+    def categories(self) -> Integers:
+        """For each label, a number that stands for its three-character category."""
+        return np.unique(np.array(self.codes, "S3"), return_inverse=True)[1]
+
     def find_words(self, roots: list[str]) -> tuple[Integers, NDArray[np.bool_]]:
         """Each root's place in `words`, and whether it is there at all."""
         return find(self.words, hashes(roots))

@@ -40,6 +40,8 @@ def plain(text: str) -> str:
     if not letters.isascii():
         letters = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
     words = _WORD.findall(_BRITISH.sub(lambda match: _AMERICAN[match[0]], letters))
+    if _NUMBERED.isdisjoint(words):
+        return " ".join(words)
     return " ".join(
         _NUMERALS.get(word, word) if before in _NUMBERED else word
         for before, word in zip(["", *words], words, strict=False)
@@ -64,7 +66,7 @@ def name_key(plain_text: str) -> str:
 
 def loose_key(plain_text: str) -> str:
     """As `name_key`, but also the same across synonyms."""
-    return " ".join(sorted(_USUAL_WORD.get(word, word) for word in stems(plain_text)))
+    return " ".join(sorted([_USUAL_WORD.get(word, word) for word in stems(plain_text)]))
 
 
 def fingerprint(text: str) -> int:

@@ -8,16 +8,21 @@ from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
+from onnx import TensorProto, helper, numpy_helper
+from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 from torch import nn
 
 from ddxkit.encoder import TextEncoder
 from ddxkit.icd.conventions import Conventions
-from ddxkit.icd.retrieval import SOURCE_KINDS, embed
+from ddxkit.icd.evidence import SOURCE_KINDS
+from ddxkit.icd.retrieval import NAME_KEYS_FILE, embed
+from ddxkit.icd.search import PRODUCTS_FILE, QUERY_LIMIT
 from ddxkit.icd.tables import Tables, hashes, quantised
 from ddxkit.icd.tree import load_tree
-from ddxkit.icd.wording import loose_key, plain, roots
+from ddxkit.icd.wording import fingerprint, loose_key, plain, roots
 from ddxkit.training.coder.labels import Labels
 from ddxkit.training.coder.retriever import Retriever
 from ddxkit.training.coder.terms import Term
@@ -49,12 +54,30 @@ def export(model: Retriever, terms: list[Term], labels: Labels, tokenizer: Token
         code_letters=np.frombuffer(" ".join(labels.codes).encode(), np.uint8),
         code_vectors=quantised(model.code_vectors().numpy()),
         code_traits=_traits(terms, labels),
-        name_vectors=quantised(embed(TextEncoder(folder), [wording for _, wording in names])),
+        name_vectors=embed(TextEncoder(folder), [wording for _, wording in names]),
         name_labels=np.array([label for label, _ in names], np.uint16),
         term_keys=rows[:, 0].astype(np.uint32),
         term_spans=rows[:, 1:].astype(np.uint16),
         **_word_tables(terms, labels),
     ).save(folder)
+    save_file({"keys": np.array([fingerprint(wording) for _, wording in names], np.int64)}, folder / NAME_KEYS_FILE)
+    onnx.save(_products_graph(), folder / PRODUCTS_FILE)
+
+
+def _products_graph() -> onnx.ModelProto:
+    """`(rows - QUERY_LIMIT) @ columns * scales`, for `ddxkit.icd.search`."""
+    types = {"rows": TensorProto.UINT8, "columns": TensorProto.INT8, "scales": TensorProto.FLOAT}
+    constants: dict[str, np.ndarray] = {"one": np.array(1, np.float32), "zero_point": np.array(QUERY_LIMIT, np.uint8)}
+    operands = ["rows", "columns", "one", "scales", "zero_point"]
+    graph = helper.make_graph(
+        [helper.make_node("MatMulIntegerToFloat", operands, ["scores"], domain="com.microsoft")],
+        "products",
+        [helper.make_tensor_value_info(name, kind, None) for name, kind in types.items()],
+        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(value, name) for name, value in constants.items()],
+    )
+    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
 def _prune(tokenizer: Tokenizer, terms: list[Term]) -> tuple[list[int], Tokenizer]:

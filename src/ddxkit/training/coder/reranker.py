@@ -4,11 +4,13 @@ import sys
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from ddxkit.icd.evidence import gather
 from ddxkit.icd.offline_reranker import RERANKER_FILE
 from ddxkit.icd.retrieval import Retriever
 from ddxkit.icd.wording import roots
@@ -48,9 +50,13 @@ def train_reranker(retriever: Retriever, unseen: list[Term], labels: Labels, fol
     causes = [term.wordings[0] for term in unseen]
     worded = {term.wordings[0]: term for term in unseen} | {reword(term, causes, random): term for term in unseen * 2}
     nonsense = _nonsense(retriever, len(worded) // 5, random)
-    retrieved = list(retriever.retrieve([*worded, *nonsense]))
-    features = pad_sequence([torch.from_numpy(each.features) for each in retrieved], batch_first=True)
-    candidates = pad_sequence([torch.from_numpy(each.labels) for each in retrieved], True, padding_value=-1)
+    all_features, all_labels = [], []
+    for found in retriever.retrieve([*worded, *nonsense]):
+        cuts = found.bounds[1:-1]
+        all_features += np.split(gather(retriever.tables, found).features, cuts)
+        all_labels += np.split(found.labels, cuts)
+    features = pad_sequence(list(map(torch.from_numpy, all_features)), batch_first=True)
+    candidates = pad_sequence(list(map(torch.from_numpy, all_labels)), batch_first=True, padding_value=-1)
     spans = torch.tensor([labels.span(term.code) for term in worded.values()] + [(0, 0)] * len(nonsense))
     right = (spans[:, :1] <= candidates) & (candidates < spans[:, 1:])
     is_nonsense = spans[:, 1:] == 0
