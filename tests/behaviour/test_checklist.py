@@ -79,6 +79,15 @@ def test_a_model_fails_just_the_tests_that_it_should(cases):
     )
 
 
+def test_a_note_that_a_test_leaves_alone_is_assessed_once_and_still_counts(tmp_path):
+    rows = [{"text": "heartburn", "diagnosis": "GERD"}, {"text": "I am pale. PMH: barking.", "diagnosis": "Anemia"}]
+    rows.append({"text": "I have a fever.", "diagnosis": "Influenza"})
+    (tmp_path / "cases.json").write_text(json.dumps(rows))
+    batches = []
+    _, history = checklist(tmp_path / "cases.json", WordSpotter(), tests=["history"], progress=batches.append).tests
+    assert (batches, history.n, history.tested, history.scores["top1"]) == ([3, 1], 3, 1, 1)
+
+
 def test_the_page_draws_the_curves_and_keeps_notes_as_text(cases, tmp_path):
     from html.parser import HTMLParser
 

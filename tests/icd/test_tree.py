@@ -35,6 +35,10 @@ def test_codes_are_read_as_people_write_them(text, code):
     assert load_tree().normalise(text) == code
 
 
+def test_a_range_of_the_code_list_is_not_a_code():
+    assert "C64.-C68" not in load_tree()
+
+
 def test_a_who_code_is_named_as_one():
     with pytest.raises(InputError, match=r"B23\.0 is not in ICD-10-CM.*WHO"):
         load_tree().require("B23.0")

@@ -1,6 +1,7 @@
 import pytest
 
 from ddxkit.errors import InputError
+from ddxkit.files.cases import Columns
 from ddxkit.schema import Assessment, Diagnosis
 from ddxkit.scoring.api import score
 
@@ -57,7 +58,8 @@ def test_ids_that_do_not_match_are_reported(run):
     (system,) = board.systems
     assert (system.n, system.answered, system.hdr) == (2, 0.5, 0.5)
     assert (system.missing_ids, system.unknown_ids) == (["007"], ["7"])
-    assert ["'007'" in note for note in board.notes] == [True, False]
+    assert ["'007'" in note for note in board.notes] == [True, False, True]
+    assert "'7' is not '007'" in board.notes[-1]
 
 
 def test_bad_rows_and_codes_are_named_and_the_rest_scored(run):
@@ -100,3 +102,35 @@ def test_a_stray_row_is_not_a_system(run):
     board = run("id,system,differential\n8,A,I10\nTotal,,\n")
     assert list(recalls(board)) == ["A"]
     assert "row 3: no system" in board.problems[0]
+
+
+def test_ids_that_a_spreadsheet_changed_are_pointed_out(run):
+    with pytest.raises(InputError, match="compared as text, so '7' is not '007'"):
+        run("id,differential\n7,J18.9\n8.0,I10\n")
+
+
+@pytest.mark.parametrize("ranks", [("2", "10"), ("2.0", "10.0"), ("#2", "10"), ("2nd", "10th"), ("\uff12", "10")])
+def test_ranks_are_numbers(run, ranks):
+    board = run("id,rank,name\n007,{1},I10\n007,{0},J18.9\n8,,\n".format(*ranks))
+    assert (board.systems[0].top1, board.systems[0].answered, board.problems) == (0.5, 0.5, [])
+
+
+@pytest.mark.parametrize("rank", ["", "n/a"])
+def test_a_rank_that_is_not_a_number_is_named(run, rank):
+    board = run(f"id,rank,name\n007,1,J18.9\n007,{rank},J20.9\n8,1,I10\n")
+    assert "row 3: the rank is not a number" in board.problems[0]
+
+
+def test_ranked_rows_keep_their_id_column_when_the_golds_has_another_name(run):
+    board = run("id,rank,name\n007,1,J18.9\n8,1,I10\n", gold=GOLD.replace("id", "case"), columns=Columns(id="case"))
+    assert recalls(board) == {"first": 0.75}
+
+
+def test_a_system_spelled_in_two_ways(run):
+    assert recalls(run("id,system,differential\n007,Ren\u00e9,J18.9\n8,Rene\u0301,I10\n")) == {"Ren\u00e9": 0.75}
+    board = run("id,system,differential\n007,Ada,J18.9\n8,ADA.,I10\n")
+    assert "'ADA.', 'Ada' are scored as different systems" in board.notes[-1]
+
+
+def test_remarks_are_not_a_system(run):
+    assert recalls(run("id,A,Remarks\n007,J18.9,check this\n8,I10,\n")) == {"A": 0.75}

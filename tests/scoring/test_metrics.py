@@ -13,6 +13,8 @@ from ddxkit.icd.tree import load_tree
 from ddxkit.scoring.api import score
 from ddxkit.scoring.bootstrap import interval, resampled_means
 from ddxkit.scoring.flat import calibration_error
+from ddxkit.scoring.overlap import NO_NODE, Distinct
+from ddxkit.scoring.paths import pack, tree_paths
 
 
 def scored(gold, predictions, **rules):
@@ -47,6 +49,8 @@ def test_golden_values(gold, predicted, hdp, hdr):
 def test_hdp_and_hdr_equal_hiclass(depth):
     tree = load_tree()
     pool = random.Random(0).sample(tree.codes, 150) + tree.codes[9000:9100] + ["B20", "C50", "S22.39XA"]
+    # Codes out of the alphabet's order, and those whose X is or is not a node.
+    pool += 10 * ["C43.9", "C4A.9", "C45.0", "C7A.1", "C76.0", "C80.1", "T78.2", "T78.2XXA", "T78.2XXD", "T39.1X1A"]
     gold, predicted = random_lists(pool, 1100, seed=1), random_lists(pool, 1100, seed=2)
 
     def padded(lists):
@@ -59,6 +63,30 @@ def test_hdp_and_hdr_equal_hiclass(depth):
     assert (system.hdp, system.hdr) == pytest.approx((precision, recall), abs=1e-12)
     assert system.hdf1 == pytest.approx(stats.hmean([precision, recall]))
     assert scored(gold, gold, depth=depth).hdf1 == 1
+
+
+def test_every_code_has_the_path_that_the_tree_gives():
+    tree = load_tree()
+    codes = sorted({*tree.codes, *tree.extended_codes})
+    paths = tree_paths(tree, Distinct.of(pack(codes)), None)
+    nodes = {code[:end] for code in codes for end in (3, 5, 6, 7, 8) if code[:end] in tree}
+    nodes |= {node for group in tree.groups.values() for node in group}
+    is_node = paths.nodes != NO_NODE
+    # Each node stands in one run of columns, which is what the counting relies on.
+    assert (is_node & (np.diff(paths.nodes, prepend=NO_NODE) != 0)).sum() == len(nodes)
+    lengths = [2 + sum(code[:end] in nodes for end in range(3, len(code) + 1)) for code in codes]
+    assert is_node.sum(axis=0)[paths.columns].tolist() == lengths
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_scores_are_fractions_and_a_list_scores_1_against_itself(seed):
+    pool = [*random.Random(seed).sample(load_tree().codes, 30), "B23.0", "j189", "T78.2XXA"]
+    gold = random_lists(pool, 50, seed)
+    board = score(gold, {"same": gold, "other": random_lists(pool, 50, seed + 100)}, resamples=50)
+    same, other = board.systems
+    assert (same.name, same.f1, same.hdf1) == ("same", 1, 1)
+    for scores in (other, *other.levels.values(), *other.chapters.values()):
+        assert all(0 <= value <= 1 for value in (scores.hdp, scores.hdr, scores.hdf1))
 
 
 def test_flat_metrics_equal_scikit_learn():

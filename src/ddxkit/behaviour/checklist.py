@@ -1,23 +1,39 @@
 """Run a model on cases as they are and as each test changes them, and compare the answers."""
 
+import heapq
 import random
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
 
 from ddxkit.behaviour.expectations import Answer, Test, chosen_tests
 from ddxkit.behaviour.results import Checklist, Failure, Result
-from ddxkit.behaviour.scores import THRESHOLDS, Rankings, Scored
+from ddxkit.behaviour.scores import THRESHOLDS, Rankings, Scored, Scorer
 from ddxkit.ddxplus.splits import balanced
 from ddxkit.errors import InputError
 from ddxkit.evaluation import CASES_PER_BATCH, RemembersPatients
 from ddxkit.files.cases import CaseRecord, Columns, read_cases
+from ddxkit.files.differentials import Entry
 from ddxkit.files.rows import Row
 from ddxkit.files.sources import Source, display_name
 from ddxkit.models import DEFAULT_MODEL, load
 from ddxkit.models.protocol import Model
 from ddxkit.schema import MAX_NOTE_CHARACTERS, Case
+from ddxkit.scoring.lists import ListsBuilder, Names
 
 _LEADERS = 5
+
+
+class _Baseline(NamedTuple):
+    """A set of cases as they are, and what the model made of them."""
+
+    cases: list[Case]
+    answers: list[Answer]
+    rankings: Rankings
+    scorer: Scorer
 
 
 def checklist(
@@ -44,11 +60,12 @@ def checklist(
     records = run.read(cases, columns, encoding, keep_seen, sample, seed)
     custom_records = run.read(custom, columns, encoding, keep_seen, None, seed) if custom else None
 
-    answers, scored = run.assess(records, [record.case for record in records if record.case])
+    baseline = run.baseline(records)
+    scored = run.score(baseline.scorer, baseline.rankings)
     clean = _result("clean", "Clean text", scored)
     results = [clean]
     for test in chosen:
-        if result := run.test(test, records, answers, seed):
+        if result := run.test(test, baseline, seed):
             results.append(result)
     if custom_records:
         results.append(run.custom(custom_records))
@@ -99,42 +116,51 @@ class _Run:
             self.notes.append(f"{seen:,} patients in {name} that {model.name} was trained on {outcome}.")
         return records
 
-    def assess(self, records: Sequence[CaseRecord], cases: Sequence[Case]) -> tuple[list[Answer], Scored]:
+    def baseline(self, records: Sequence[CaseRecord]) -> _Baseline:
+        cases = [record.case for record in records if record.case]
+        scorer = Scorer(records, self.model.labels, self._threshold)
+        return _Baseline(cases, *self._assess(cases, scorer.names), scorer)
+
+    def _assess(self, cases: Sequence[Case], names: Names) -> tuple[list[Answer], Rankings]:
         labels, answers = self.model.labels, []
-        rankings = Rankings(records, labels, self._threshold)
+        lists, memberships = ListsBuilder(names), array("d")
         for start in range(0, len(cases), CASES_PER_BATCH):
             batch = cases[start : start + CASES_PER_BATCH]
             for assessment in self.model.assess(batch, top=len(labels) if labels else None):
                 ranking = assessment.differential
-                rankings.add(ranking)
+                lists.add([Entry(each.label or each.name, each.icd10) for each in ranking])
+                memberships.extend([each.membership or 0 for each in ranking])
                 members = ranking[:1] + [each for each in ranking if (each.membership or 0) >= self._threshold]
-                names = frozenset(each.name for each in members if labels)
-                answers.append(Answer(tuple(each.name for each in ranking[:_LEADERS]), names, assessment.urgency))
+                in_set = frozenset(each.name for each in members if labels)
+                answers.append(Answer(tuple(each.name for each in ranking[:_LEADERS]), in_set, assessment.urgency))
                 if assessment.status == "error":
                     self.problems.append(f"case {assessment.id}: {assessment.reason}; the answer counts as empty")
             self._progress(len(batch))
-        scored = rankings.finish()
-        self.problems += scored.study.problems
-        return answers, scored
+        return answers, Rankings(lists.build(), np.frombuffer(memberships))
 
-    def test(self, test: Test, records: Sequence[CaseRecord], before: Sequence[Answer], seed: int) -> Result | None:
-        originals = [record.case for record in records if record.case]
-        cases = [_changed(test, case, seed) for case in originals]
-        places = [place for place, case in enumerate(cases) if case.text != originals[place].text]
-        if not places:
+    def score(self, scorer: Scorer, rankings: Rankings) -> Scored:
+        scored = scorer.score(rankings)
+        self.problems += scored.study.problems
+        return scored
+
+    def test(self, test: Test, before: _Baseline, seed: int) -> Result | None:
+        """A note that the test leaves as it is keeps its answer, and is not assessed again."""
+        changed = {place: new for place, case in enumerate(before.cases) if (new := _changed(test, case, seed))}
+        if not changed:
             self.notes.append(f"{test.title}: no note could be changed in this way, so the test is left out.")
             return None
-        after, scored = self.assess(records, cases)
+        answers, rankings = self._assess(list(changed.values()), before.scorer.names)
+        scored = self.score(before.scorer, before.rankings.replaced(list(changed), rankings))
         failures = [
-            Failure(id=cases[place].id, fault=fault, original=originals[place].text, text=cases[place].text)
-            for place in places
-            if (fault := test.fault(before[place], after[place]))
+            Failure(id=case.id, fault=fault, original=before.cases[place].text, text=case.text)
+            for (place, case), answer in zip(changed.items(), answers, strict=True)
+            if (fault := test.fault(before.answers[place], answer))
         ]
-        return self._judged(_result(test.name, test.title, scored), test.expectation, len(places), failures)
+        return self._judged(_result(test.name, test.title, scored), test.expectation, len(changed), failures)
 
     def custom(self, records: Sequence[CaseRecord]) -> Result:
-        cases = [record.case for record in records if record.case]
-        answers, scored = self.assess(records, cases)
+        cases, answers, rankings, scorer = self.baseline(records)
+        scored = self.score(scorer, rankings)
         failures = [
             Failure(
                 id=case.id,
@@ -151,14 +177,14 @@ class _Run:
     def _judged(self, result: Result, expectation: str, tested: int, failures: list[Failure]) -> Result:
         """The shortest failures are the easiest to read."""
         result.expectation, result.tested, result.failed = expectation, tested, len(failures)
-        result.examples = sorted(failures, key=lambda failure: len(failure.text))[: self._examples]
+        result.examples = heapq.nsmallest(self._examples, failures, key=lambda failure: len(failure.text))
         return result
 
 
-def _changed(test: Test, case: Case, seed: int) -> Case:
+def _changed(test: Test, case: Case, seed: int) -> Case | None:
     """Seeded by the note, so that it changes in the same way in any file, sample or order."""
     text = test.change(case, random.Random(f"{seed} {test.name} {case.text}"))
-    return case.model_copy(update={"text": text}) if len(text) <= MAX_NOTE_CHARACTERS else case
+    return case.model_copy(update={"text": text}) if text != case.text and len(text) <= MAX_NOTE_CHARACTERS else None
 
 
 def _result(name: str, title: str, scored: Scored) -> Result:

@@ -5,22 +5,19 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal, TextIO
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from rich import box
-from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from ddxkit.behaviour.results import Checklist, Failure, Result
 from ddxkit.behaviour.scores import GTD_THRESHOLDS
-from ddxkit.files.output import open_output, printable
+from ddxkit.files.output import printable
 from ddxkit.schema import DISCLAIMER
-from ddxkit.scoring.formats import Grid
-from ddxkit.scoring.report import PAGE
+from ddxkit.scoring.formats import TITLES, Grid, console_for, percent, print_grids
+from ddxkit.scoring.report import write_html
 
 Piece = tuple[Literal["same", "removed", "added"], str]
 
-_SET_TITLES = {"hamming_loss": "Hamming loss", "f1": "F1", "precision": "Precision", "recall": "Recall"}
+_DIGITS = 2  # as in the paper
+_SET_TITLES = {metric: TITLES[metric] for metric in ("hamming_loss", "f1", "precision", "recall")}
 _CURVE_TITLES = {"gtd": "True disease in the set (GTD)", "f1": "F1", "precision": "Precision", "recall": "Recall"}
 _COLOURS = ("#1c2530", "#14599c", "#a94a00", "#1b6e45", "#8a3fa0", "#b8860b", "#0f8f9c", "#7a8594", "#c2185b")
 _WORDS_COMPARED, _CHARACTERS_SHOWN = 2000, 400
@@ -32,22 +29,17 @@ def grids(checklist: Checklist) -> list[Grid]:
     by_threshold = {f"gtd_{level}": f"GTD@{level}" for level in GTD_THRESHOLDS}
     gtd_titles = (by_threshold if checklist.thresholds else {"gtd": "GTD"}) | {"top1": "Top-1", "top5": "Top-5"}
     found = [_scores(tests, _SET_TITLES, "f1"), _scores(tests, gtd_titles, "top5")]
-    failures = [[t.title, f"{t.tested:,}", f"{t.failed:,}", _percent(t.failed / t.tested)] for t in tests if t.tested]
+    failures = [
+        [t.title, f"{t.tested:,}", f"{t.failed:,}", percent(t.failed / t.tested, _DIGITS)] for t in tests if t.tested
+    ]
     return [grid for grid in (*found, [["Test", "Tested", "Failed", "%"], *failures]) if len(grid) > 1]
 
 
 def _scores(tests: list[Result], titles: dict[str, str], dropping: str) -> Grid:
     shown = [metric for metric in titles if any(metric in test.scores for test in tests)]
-    rows = [
-        [test.title, *(_percent(test.scores.get(metric)) for metric in shown), _percent(test.drop.get(dropping))]
-        for test in tests
-        if shown
-    ]
+    figures = {test.title: [*map(test.scores.get, shown), test.drop.get(dropping)] for test in tests if shown}
+    rows = [[title, *(percent(figure, _DIGITS) for figure in row)] for title, row in figures.items()]
     return [["Test", *(titles[metric] for metric in shown), f"{titles[dropping]} drop"], *rows]
-
-
-def _percent(value: float | None) -> str:
-    return "" if value is None else f"{100 * value:z.2f}"
 
 
 def pieces(failure: Failure) -> list[Piece]:
@@ -63,14 +55,8 @@ def pieces(failure: Failure) -> list[Piece]:
 
 
 def write_tables(checklist: Checklist, stream: TextIO) -> None:
-    console = Console(file=stream, width=None if stream.isatty() else 200, highlight=False, markup=False)
-    for header, *rows in grids(checklist):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for place, title in enumerate(header):
-            table.add_column(title, justify="right" if place else "left", overflow="fold")
-        for row in rows:
-            table.add_row(*row)
-        console.print(table, "")
+    console = console_for(stream)
+    print_grids(console, grids(checklist))
     for test in checklist.tests[1:]:
         console.print(Text.assemble((f"{test.title}. ", "bold"), test.expectation or ""))
         for failure in test.examples:
@@ -93,22 +79,18 @@ def _excerpt(failure: Failure) -> str:
 
 def write_page(checklist: Checklist, path: Path) -> None:
     """The page holds the text of the failing examples."""
-    environment = Environment(
-        loader=FileSystemLoader([Path(__file__).parent, PAGE]), autoescape=True, undefined=StrictUndefined
-    )
     tests = checklist.tests
     charts = [
         {"title": title, "metric": metric, "floor": min(int(10 * min(values)), 9) * 10}
         for metric, title in _CURVE_TITLES.items()
         if (values := [value for test in tests for value in test.curves.get(metric, ())])
     ]
-    page = environment.get_template("report.html").render(
+    write_html(
+        Path(__file__).parent / "report.html",
+        path,
         checklist=checklist,
         grids=grids(checklist),
         charts=charts,
         colours=dict(zip((test.name for test in tests), _COLOURS, strict=False)),
         pieces=pieces,
-        disclaimer=DISCLAIMER,
     )
-    with open_output(path) as stream:
-        stream.write(page)

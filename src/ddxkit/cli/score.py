@@ -35,6 +35,7 @@ def score(
     id_column: options.IdColumn = "id",
     diagnosis_column: options.DiagnosisColumn = "diagnosis",
     differential_column: options.DifferentialColumn = "differential",
+    code_column: options.CodeColumn = "accepted_codes",
     answer_column: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Column that holds the answers; repeat for more systems.")
     ] = None,
@@ -57,7 +58,9 @@ def score(
             by=by,
             coder=chosen_coder(overrides, retriever, reranker, base_url, encoding),
             report=report,
-            columns=Columns(id=id_column, diagnosis=diagnosis_column, differential=differential_column),
+            columns=Columns(
+                id=id_column, diagnosis=diagnosis_column, differential=differential_column, code=code_column
+            ),
             answer_columns=answer_column or (),
             encoding=encoding,
         )
@@ -67,12 +70,17 @@ def score(
 
 def show(board: "Leaderboard", format_: str | None, output: Path | None, stream: TextIO) -> None:
     """Write the scores, and put their notes and problems on standard error."""
-    from ddxkit.files.output import printable
     from ddxkit.scoring.formats import write_leaderboard
 
     write_leaderboard(board, format_ or _FORMATS.get(output.suffix.lower() if output else "", "table"), stream)
     stream.flush()
-    hidden = len(board.problems) - PROBLEMS_SHOWN
+    warn(board.notes, board.problems)
+
+
+def warn(notes: list[str], problems: list[str]) -> None:
+    from ddxkit.files.output import printable
+
+    hidden = len(problems) - PROBLEMS_SHOWN
     more = [f"{hidden:,} more problems are listed by --format json"] if hidden > 0 else []
-    for message in [*board.notes, *board.problems[:PROBLEMS_SHOWN], *more]:
+    for message in [*notes, *problems[:PROBLEMS_SHOWN], *more]:
         print(f"ddx: {printable(message)}", file=sys.stderr)

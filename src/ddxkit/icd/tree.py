@@ -51,7 +51,7 @@ class Tree:
         self._tabular, self._code_list = tabular, code_list
         self._titles: dict[str, str] = {}
         self._group_titles: dict[Node, str] = {}
-        self._groups: dict[str, tuple[Node, Node]] = {}
+        self.groups: dict[str, tuple[Node, Node]] = {}  # each category's chapter and section
         xml = tabular.read_text(encoding="utf-8")
         self.edition = "ICD-10-CM " + xml[xml.index("<version>") + len("<version>") : xml.index("</version>")]
         chapter = section = Node("chapter", "")
@@ -66,7 +66,7 @@ class Tree:
             else:
                 self._titles[name] = title
                 if len(name) == 3:
-                    self._groups[name] = (chapter, section)
+                    self.groups[name] = (chapter, section)
 
     @property
     def chapters(self) -> list[Node]:
@@ -78,7 +78,7 @@ class Tree:
         return list(self._titles)
 
     def __contains__(self, code: str) -> bool:
-        return code in self._titles or (len(code) == 8 and code[3] == "." and code[:3] + code[4:] in self._extended)
+        return code in self._titles or (len(code) == 8 and code[3] == "." and code in self.extended_codes)
 
     def normalise(self, text: str) -> str | None:
         """The code that the text spells, in any case and with or without the dot; None when there is no such code."""
@@ -115,7 +115,7 @@ class Tree:
         """Three to seven nodes, from the chapter down to the code itself; `[:4]` cuts to the four named levels."""
         code = self.require(code)
         below = (Node("subcategory", code[:end]) for end in range(5, len(code) + 1) if code[:end] in self)
-        return (*self._groups[code[:3]], Node("category", code[:3]), *below)
+        return (*self.groups[code[:3]], Node("category", code[:3]), *below)
 
     def title(self, place: str | Node) -> str:
         """The official title of a code or a node."""
@@ -129,8 +129,10 @@ class Tree:
         return unescape(f"{self._titles[ancestors[0]]}, {meanings[code[-1]]}")
 
     @cached_property
-    def _extended(self) -> frozenset[str]:
-        return frozenset(code for code in self._code_list.read_text(encoding="utf-8").split() if len(code) == 7)
+    def extended_codes(self) -> frozenset[str]:
+        """Every code of seven characters. Reading them waits until one is met."""
+        codes = self._code_list.read_text(encoding="utf-8").split()
+        return frozenset(f"{code[:3]}.{code[3:]}" for code in codes if len(code) == 7 and code.isalnum())
 
     @cached_property
     def _seventh_characters(self) -> dict[str, dict[str, str]]:

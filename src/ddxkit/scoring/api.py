@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ddxkit.files.cases import Columns
-from ddxkit.icd.coder import Coder
 from ddxkit.scoring.answers import AnswerReader
 from ddxkit.scoring.gold import read_gold_set
 from ddxkit.scoring.inputs import Data
@@ -14,6 +13,9 @@ from ddxkit.scoring.lists import Names
 from ddxkit.scoring.report import report_path, write_report
 from ddxkit.scoring.results import Leaderboard
 from ddxkit.scoring.study import Rules, Study
+
+if TYPE_CHECKING:
+    from ddxkit.icd.coder import Coder
 
 
 def score(
@@ -26,7 +28,7 @@ def score(
     match: Literal["category", "code"] = "category",
     resamples: int = 1000,
     by: str | None = None,
-    coder: Coder | None = None,
+    coder: "Coder | None" = None,
     report: str | Path | None = None,
     columns: Columns | None = None,
     answer_columns: Sequence[str] = (),

@@ -46,8 +46,8 @@ def write_leaderboard(board: Leaderboard, format_: str, stream: TextIO) -> None:
         {"table": _table, "csv": _csv, "markdown": _markdown, "latex": _latex}[format_](board, stream)
 
 
-def percent(value: float | None) -> str:
-    return "" if value is None else f"{100 * value:.1f}"
+def percent(value: float | None, digits: int = 1) -> str:
+    return "" if value is None else f"{100 * value:z.{digits}f}"
 
 
 def span(bounds: tuple[float, float] | None) -> str:
@@ -103,9 +103,13 @@ def _grids(board: Leaderboard) -> list[Grid]:
     return grids + ([_breakdown("Group", groups, ["f1", "gtd", "top1", "top3", "top5", "hdf1"])] if groups else [])
 
 
-def _table(board: Leaderboard, stream: TextIO) -> None:
-    console = Console(file=stream, width=None if stream.isatty() else 200, highlight=False)
-    for header, *rows in _grids(board):
+def console_for(stream: TextIO) -> Console:
+    return Console(file=stream, width=None if stream.isatty() else 200, highlight=False, markup=False)
+
+
+def print_grids(console: Console, grids: list[Grid]) -> None:
+    """Names stand to the left, and figures to the right."""
+    for header, *rows in grids:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for place, title in enumerate(header):
             is_name = place == (header[0] == "#")
@@ -113,6 +117,10 @@ def _table(board: Leaderboard, stream: TextIO) -> None:
         for row in rows:
             table.add_row(*(Text(printable(cell)) for cell in row))
         console.print(table, "")
+
+
+def _table(board: Leaderboard, stream: TextIO) -> None:
+    print_grids(console_for(stream), _grids(board))
     stream.write(f"Percentages over {board.systems[0].n:,} cases. Signature: {board.signature}\n")
 
 

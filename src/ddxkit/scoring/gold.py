@@ -60,7 +60,7 @@ class GoldBuilder:
     def add(self, id_: str, gold: Gold, group: str | None = None) -> None:
         self._places[id_] = len(self)
         self._lists.add(gold.differential or ([gold.diagnosis] if gold.diagnosis else []))
-        self._accepted.add(code.replace(".", "") for code in gold.accepted_codes)
+        self._accepted.add(gold.accepted_codes and [code.replace(".", "") for code in gold.accepted_codes])
         self._has_differential.append(bool(gold.differential))
         self._truths.append(self._names[gold.diagnosis] if gold.diagnosis else -1)
         if group is not None:
@@ -105,7 +105,7 @@ def read_gold_set(
     """A bad row is left out, and its cause is added to `problems`."""
     if by is None and is_bare_lists(data) and all(data):  # type: ignore[arg-type]
         return _of_bare_lists(cast(Sequence[Any], data), names)
-    expect = [columns.diagnosis, columns.differential, "accepted_codes", "evidences", *DIAGNOSIS_COLUMNS]
+    expect = [columns.diagnosis, columns.differential, columns.code, "evidences", *DIAGNOSIS_COLUMNS]
     table = open_table(data, "the gold", expect, encoding)
     columns.require_chosen(table.head, table.name)
     require_column(table.head, expect, table.name, "--diagnosis-column or --differential-column")
@@ -131,7 +131,7 @@ def read_gold_set(
     return builder.build()
 
 
-def _of_bare_lists(cells: Sequence[object], names: Names) -> GoldSet:
+def _of_bare_lists(cells: Sequence[list[Any]], names: Names) -> GoldSet:
     builder, count = ListsBuilder(names), len(cells)
     builder.add_cells(cells)
     lists, nothing = builder.build(), Lists(np.zeros(0, np.int64), np.zeros(count + 1, np.int64))

@@ -34,7 +34,8 @@ class Table(NamedTuple):
         return {key: header for row in self.head for key, header in row.headers.items()}
 
     def first_column(self, candidates: Sequence[str]) -> str | None:
-        return next((column for column in candidates if column_key(column) in self.headers), None)
+        headers = self.headers
+        return next((column for column in candidates if column_key(column) in headers), None)
 
 
 def open_table(data: Data, role: str, expect: Sequence[str], encoding: str) -> Table:
@@ -51,6 +52,29 @@ def open_table(data: Data, role: str, expect: Sequence[str], encoding: str) -> T
 def is_bare_lists(data: Data) -> bool:
     """Whether the data is one list of diagnoses a case, with nothing else."""
     return isinstance(data, list | tuple) and set(map(type, data)) == {list}
+
+
+def split_predictions(predictions: Data) -> list[tuple[str | None, Data]]:
+    """Split several files, or predictions by system name, into what is read one at a time."""
+    if isinstance(predictions, str | Path) or not predictions:
+        return [(None, predictions)]
+    if isinstance(predictions, Mapping):
+        is_by_system = all(map(_is_whole_system, predictions.values()))
+        return list(predictions.items()) if is_by_system else [(None, predictions)]
+    if all(isinstance(part, Path) or (isinstance(part, str) and Path(part[:250]).is_file()) for part in predictions):
+        return [(None, part) for part in predictions]
+    return [(None, predictions)]
+
+
+def _is_whole_system(value: Any) -> bool:
+    """Whether a mapping's value holds many cases, and is not one case's list."""
+    if isinstance(value, Mapping):
+        return all(isinstance(cell, list | tuple | str) for cell in value.values())
+    if isinstance(value, list | tuple) and value:
+        first = value[0]
+        is_record = hasattr(first, "differential") or (isinstance(first, Mapping) and "differential" in first)
+        return is_record or (isinstance(first, list | tuple) and not any(isinstance(x, int | float) for x in first))
+    return isinstance(value, Path)
 
 
 def _record(record: object) -> Mapping[str, object]:

@@ -1,12 +1,14 @@
 """Aggregate, break down, rank and compare the systems of a study."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from ddxkit.icd.tree import LEVELS, load_tree
-from ddxkit.scoring.answers import Answers
+from ddxkit.scoring.answers import Answers, near_miss
 from ddxkit.scoring.bootstrap import PerCase, interval, means, p_value, resampled_means
 from ddxkit.scoring.flat import calibration_error
 from ddxkit.scoring.hierarchical import Overlaps
@@ -37,7 +39,7 @@ def _score_system(study: Study, answers: Answers) -> tuple[SystemScores, dict[st
     overlaps = study.overlaps(answers)
     per_case = study.per_case(answers, overlaps)
     drawn = resampled_means(per_case, study.rules.resamples) if study.rules.resamples else {}
-    uncoded = np.array([term.code is None for term in study.terms.all], bool)[answers.lists.items]
+    uncoded = (study.terms.codes == 0)[answers.lists.items]
     first_right = per_case.get("gtd_top1", per_case.get("top1"))
     scores = SystemScores.model_validate(
         means(per_case)
@@ -76,20 +78,21 @@ def _by_chapter(overlaps: Overlaps) -> dict[str, Scores]:
     return {
         chapter.id: _scores(int(count), {"hdp": sums[:1] / count, "hdr": sums[1:] / count})
         for chapter, count, sums in zip(
-            load_tree().chapters, overlaps.chapter_cases, overlaps.chapter_sums, strict=False
+            load_tree().chapters, overlaps.chapter_cases, overlaps.chapter_sums, strict=True
         )
         if count
     }
 
 
 def _by_group(per_case: PerCase, groups: Sequence[str]) -> dict[str, Scores]:
-    members: dict[str, list[int]] = {}
+    members = defaultdict(list)
     for case, group in enumerate(groups):
-        members.setdefault(group, []).append(case)
-    return {
-        group: _scores(len(cases), {metric: values[cases] for metric, values in per_case.items()})
-        for group, cases in sorted(members.items())
-    }
+        members[group].append(case)
+    found = {}
+    for group in sorted(members):
+        cases = np.array(members[group])
+        found[group] = _scores(len(cases), {metric: values[cases] for metric, values in per_case.items()})
+    return found
 
 
 def _rank(systems: list[SystemScores]) -> None:
@@ -138,9 +141,24 @@ def _notes(study: Study, systems: list[SystemScores], unmapped: list[str]) -> li
             notes.append(
                 f"{system.name} has ids that the gold lacks, which are not scored: {_some(system.unknown_ids)}."
             )
+        if hint := near_miss(system.unknown_ids, system.missing_ids):
+            notes.append(hint)
+    notes += _lookalike_systems(systems)
     if unmapped:
         notes.append(f"These names have no code, and match only the same name: {_some(unmapped)}.")
-    return notes
+    return list(dict.fromkeys(notes))
+
+
+def _lookalike_systems(systems: list[SystemScores]) -> list[str]:
+    """A name typed in two ways splits one system into two, each of which lacks the other's cases."""
+    spellings = defaultdict(list)
+    for name in (system.name for system in systems if system.missing_ids):
+        spellings["".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))].append(name)
+    return [
+        f"{_some(names)} are scored as different systems: if they are one, spell them alike."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
 
 
 def _some(names: list[str], shown: int = 5) -> str:

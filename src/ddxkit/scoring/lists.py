@@ -1,35 +1,40 @@
 """Many lists of diagnoses as two integer arrays, so that a million cases are small and quick to score."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from itertools import chain, count, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ddxkit.files.differentials import MAX_LIST_LENGTH, Entry, parse_differential, text_entry
+from ddxkit.files.differentials import MAX_LIST_LENGTH, Entry, parse_differential
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
+_CELLS_AT_ONCE = 256  # few enough to stay in the processor's cache between the check and the numbering
 
 
-class Names(dict[object, int]):
-    """Numbers each distinct diagnosis, given as an `Entry` or as text, on first sight."""
+class Names(defaultdict[Entry | str, int]):
+    """Numbers each distinct diagnosis on first sight. Text is kept as written, and parsed once when it is coded."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        super().__init__(count().__next__)
 
-    def __missing__(self, item: object) -> int:
-        if isinstance(item, Entry):
-            self[item] = len(self.entries)
-            self.entries.append(item)
-        elif isinstance(item, str) and item.strip():
-            self[item] = self[text_entry(item.strip())]
-        else:
-            raise TypeError("not a diagnosis")
-        return self[item]
+
+def diagnoses_in(cell: Any) -> Sequence[Entry | str]:
+    """A plain list of names or codes needs no parsing."""
+    is_plain = type(cell) is list and len(cell) <= MAX_LIST_LENGTH and _are_names(cell)
+    return cell if is_plain else parse_differential(cell)
+
+
+def _are_names(items: Iterable[Any]) -> bool:
+    try:
+        return all(map(str.strip, items))
+    except TypeError:
+        return False
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Lists:
     def lengths(self) -> Integers:
         return np.diff(self.starts)
 
-    @cached_property
+    @property
     def owners(self) -> Integers:
         """For each item, the list that it is in."""
         return np.repeat(np.arange(len(self)), self.lengths)
@@ -58,7 +63,7 @@ class Lists:
     @property
     def ranks(self) -> Integers:
         """For each item, its place in its list, from 0."""
-        return np.arange(len(self.items)) - self.starts[self.owners]
+        return np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.lengths)
 
     def between(self, start: int, stop: int) -> "Lists":
         starts = self.starts[start : stop + 1]
@@ -71,10 +76,14 @@ class Lists:
         """`count` lists, with list `i` at `places[i]` and the others empty."""
         lengths = np.zeros(count, np.int64)
         lengths[places] = self.lengths
-        return Lists.of_lengths(self.items[np.argsort(places[self.owners], kind="stable")], lengths)
+        result = Lists.of_lengths(np.empty_like(self.items), lengths)
+        moves = np.repeat(result.starts[places] - self.starts[:-1], self.lengths)
+        result.items[moves + np.arange(len(moves))] = self.items
+        return result
 
     def tolist(self) -> list[list[int]]:
-        return [part.tolist() for part in np.split(self.items, self.starts[1:-1])]
+        items = self.items.tolist()
+        return [items[start:stop] for start, stop in pairwise(self.starts.tolist())]
 
 
 class ListsBuilder:
@@ -82,27 +91,23 @@ class ListsBuilder:
         self._number = names.__getitem__
         self._items, self._lengths = array("q"), array("q")
 
-    def __len__(self) -> int:
-        return len(self._lengths)
-
     def add(self, diagnoses: Iterable[Entry | str]) -> None:
         numbers = list(map(self._number, diagnoses))
         self._items.fromlist(numbers)
         self._lengths.append(len(numbers))
 
-    def add_cells(self, cells: Sequence[object]) -> None:
-        """Add many differentials. Plain lists of names or codes need no parsing, and take no Python step each."""
-        plain: Sequence[list[object]] = [cell for cell in cells if type(cell) is list]
-        lengths = list(map(len, plain))
-        if len(plain) == len(cells) and max(lengths, default=0) <= MAX_LIST_LENGTH:
-            try:
-                self._items.fromlist(list(map(self._number, chain.from_iterable(plain))))
-                return self._lengths.fromlist(lengths)
-            except TypeError:
-                pass
-        for cell in cells:
-            self.add(parse_differential(cell))
-        return None
+    def add_cells(self, cells: Sequence[list[Any]]) -> None:
+        """Add many differentials. Where all are plain, they take no Python step each."""
+        for start in range(0, len(cells), _CELLS_AT_ONCE):
+            some = cells[start : start + _CELLS_AT_ONCE]
+            items, lengths = list(chain.from_iterable(some)), list(map(len, some))
+            if max(lengths) <= MAX_LIST_LENGTH and _are_names(items):
+                self._items.fromlist(list(map(self._number, items)))
+                self._lengths.fromlist(lengths)
+            else:
+                for cell in some:
+                    self.add(diagnoses_in(cell))
 
     def build(self) -> Lists:
-        return Lists.of_lengths(np.array(self._items, np.int64), np.array(self._lengths, np.int64))
+        """The lists share the builder's memory, so nothing can be added afterwards."""
+        return Lists.of_lengths(np.frombuffer(self._items, np.int64), np.frombuffer(self._lengths, np.int64))

@@ -5,13 +5,13 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ddxkit.errors import InputError
 from ddxkit.files.output import open_output
 from ddxkit.icd.tree import LEVELS, Node, load_tree
 from ddxkit.schema import DISCLAIMER
 from ddxkit.scoring.formats import TITLES, percent, present, shift, span
+from ddxkit.scoring.lists import Lists
 from ddxkit.scoring.results import Leaderboard
 from ddxkit.scoring.study import Study
 
@@ -27,14 +27,26 @@ def report_path(path: str | Path) -> Path:
     return path
 
 
-def write_report(study: Study, board: Leaderboard, path: Path) -> None:
-    environment = Environment(loader=FileSystemLoader(PAGE), autoescape=True, undefined=StrictUndefined)
+def write_html(template: Path, path: Path, **values: object) -> None:
+    """A template can include the files in `PAGE`."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined  # Most runs write no page.
+
+    loader = FileSystemLoader([template.parent, PAGE])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters.update(percent=percent, span=span, shift=shift)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    page = environment.get_template(template.name).render(values, disclaimer=DISCLAIMER)
+    with open_output(path) as stream:
+        stream.write(page)
+
+
+def write_report(study: Study, board: Leaderboard, path: Path) -> None:
     script = (PAGE / "report.js").read_text(encoding="utf-8")
     tree, systems = load_tree(), board.systems
     shown = min(len(study.gold), MAX_BROWSABLE_ANSWERS // len(systems))
-    page = environment.get_template("report.html").render(
+    write_html(
+        PAGE / "report.html",
+        path,
         board=board,
         titles=TITLES,
         metrics=present(systems, ["top1", "top3", "top5", "f1", "hdp", "hdr", "answered", "unmapped"]),
@@ -46,10 +58,7 @@ def write_report(study: Study, board: Leaderboard, path: Path) -> None:
         style=(PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        disclaimer=DISCLAIMER,
     )
-    with open_output(path) as stream:
-        stream.write(page)
 
 
 def _browsable(study: Study, board: Leaderboard, count: int) -> dict[str, object]:
@@ -58,10 +67,20 @@ def _browsable(study: Study, board: Leaderboard, count: int) -> dict[str, object
     by_name = {system.name: system.lists.between(0, count) for system in study.systems}
     gold_lists, truths = gold.lists.between(0, count), gold.truths[:count]
     items = np.concatenate([gold_lists.items, truths[truths >= 0], *(lists.items for lists in by_name.values())])
+    # A diagnosis has two numbers if it came both as text and parsed. The last place keeps -1 for no truth.
+    shown, firsts = np.full(len(study.terms.codes) + 1, -1), dict[tuple[str, str | None, str], int]()
+    for number in np.unique(items).tolist():
+        term = study.terms[number]
+        shown[number] = firsts.setdefault((term.name, term.code, term.source), number)
+    uses = np.bincount(shown[items]).tolist()
+
+    def listed(lists: Lists) -> list[list[int]]:
+        return Lists(shown[lists.items], lists.starts).tolist()
+
     nodes: dict[Node | tuple[str, str], int] = {}
     terms = {}
-    for number, uses in zip(*(array.tolist() for array in np.unique(items, return_counts=True)), strict=True):
-        term = study.terms.all[number]
+    for number in firsts.values():
+        term = study.terms[number]
         path = tree.path(term.code) if term.code else [(level, term.key) for level in LEVELS]
         terms[number] = {
             "name": term.name,
@@ -70,14 +89,14 @@ def _browsable(study: Study, board: Leaderboard, count: int) -> dict[str, object
             "source": term.source,
             "confidence": term.confidence and round(term.confidence, 2),
             "alternatives": [[code, tree.title(code)] for code in term.alternatives[:3]],
-            "uses": uses,
+            "uses": uses[number],
             "path": [nodes.setdefault(node, len(nodes)) for node in path[: study.rules.depth]],
         }
     return {
         "ids": list(gold.ids[:count]),
-        "truths": truths.tolist(),
-        "gold": gold_lists.tolist(),
-        "systems": [{"name": system.name, "lists": by_name[system.name].tolist()} for system in board.systems],
+        "truths": shown[truths].tolist(),
+        "gold": listed(gold_lists),
+        "systems": [{"name": system.name, "lists": listed(by_name[system.name])} for system in board.systems],
         "terms": terms,
         "nodes": [
             [node.id, tree.title(node)] if isinstance(node, Node) else ["", f"no code ({node[0]})"] for node in nodes

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from ddxkit import __version__
 from ddxkit.errors import InputError
-from ddxkit.icd.coder import Coder
 from ddxkit.icd.tree import load_tree
 from ddxkit.scoring.answers import Answers
 from ddxkit.scoring.flat import hit_ranks, set_scores, within
 from ddxkit.scoring.gold import GoldSet
-from ddxkit.scoring.hierarchical import Overlaps, count_overlaps, path_table
+from ddxkit.scoring.hierarchical import Overlaps, count_overlaps
 from ddxkit.scoring.lists import Floats, Names
-from ddxkit.scoring.terms import Terms, resolve_terms
+from ddxkit.scoring.overlap import Paths
+from ddxkit.scoring.paths import tree_paths
+from ddxkit.scoring.terms import NameCoder, Terms, resolve_terms
 
 TOPS = (1, 3, 5)
 MAX_RESAMPLES = 20_000
@@ -60,16 +62,16 @@ class Study:
         names: Names,
         rules: Rules,
         problems: Sequence[str],
-        coder: Coder | None,
+        coder: NameCoder | None,
         labels: Sequence[str] | None = None,
     ) -> "Study":
         gold = replace(gold, lists=gold.lists.cut(rules.gold_top))
         systems = [replace(system, lists=system.lists.cut(rules.top)) for system in systems]
-        in_gold, in_answers = np.zeros((2, len(names.entries)), bool)
+        in_gold, in_answers = np.zeros((2, len(names)), bool)
         in_gold[gold.lists.items] = in_gold[gold.truths[gold.truths >= 0]] = True
         for system in systems:
             in_answers[system.lists.items] = in_answers[(system.ranking or system.lists).items] = True
-        terms = resolve_terms(names.entries, in_gold, in_answers, coder, labels)
+        terms = resolve_terms(names, in_gold, in_answers, coder, labels)
         return cls(gold, systems, terms, rules, [*problems, *terms.problems])
 
     @property
@@ -89,16 +91,17 @@ class Study:
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items() if value is not None)
 
+    @cached_property
+    def _paths(self) -> Paths:
+        return tree_paths(load_tree(), self.terms.distinct, self.rules.depth)
+
     def overlaps(self, system: Answers) -> Overlaps:
-        codes = [term.code for term in self.terms.all]
-        paths = path_table(load_tree(), codes, self.terms.names, self.rules.depth)
-        return count_overlaps(self.gold.lists, system.lists, paths)
+        return count_overlaps(self.gold.lists, system.lists, self._paths, len(load_tree().chapters))
 
     def per_case(self, system: Answers, overlaps: Overlaps) -> dict[str, Floats]:
         """Each metric for each case; NaN where the case's gold does not allow it."""
         gold, terms, ranking = self.gold, self.terms, system.ranking or system.lists
-        flat = set_scores(gold.lists, system.lists, terms.identities, terms.label_count)
-        scores = {metric: np.where(gold.has_differential, values, np.nan) for metric, values in flat.items()}
+        scores = set_scores(gold, system.lists, terms)
         scores["hdp"], scores["hdr"] = overlaps.scores()
         if (gold.truths < 0).all() and not len(gold.accepted.items):
             return scores
@@ -107,5 +110,6 @@ class Study:
         if terms.label_count:
             ranks = hit_ranks(gold, ranking, terms, "label")
             scores |= {f"gtd_top{top}": within(ranks, top) for top in TOPS}
-        in_set = hit_ranks(gold, system.lists, terms, "label" if terms.label_count else self.rules.match)
-        return scores | {"gtd": within(in_set, np.finfo(float).max)}
+        if system.ranking:
+            ranks = hit_ranks(gold, system.lists, terms, "label" if terms.label_count else self.rules.match)
+        return scores | {"gtd": within(ranks)}
