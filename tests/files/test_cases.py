@@ -5,12 +5,15 @@ import pytest
 from ddxkit.errors import InputError
 from ddxkit.files.cases import Columns, read_cases
 from ddxkit.files.demographics import parse_age, parse_sex
+from ddxkit.icd.term_files import read_gold, read_names
 
 
 @pytest.mark.parametrize(
     ("cell", "years"),
     [
         *[(cell, 45) for cell in (45, 45.0, "45", "45.0", "45,0", " 45 y/o", "45 Years", "45-year-old", "４５")],
+        *[(cell, 7) for cell in ("7e+00", "7.00E+00", "70e-1")],
+        (".5", 0.5),
         ("6 months", 0.5),
         ("2y 3m", 2.25),
         ("3 wks", 0.057),
@@ -84,3 +87,21 @@ def test_ddxplus_patients_are_rendered(tmp_path):
     assert (good.gold.diagnosis, good.gold.labels) == ("Croup", ("Croup", "URTI"))
     assert good.fingerprint is not None
     assert bad.error == "row 3: unknown evidence E_999"
+
+
+def test_a_file_without_gold_is_refused_where_gold_is_needed(tmp_path):
+    path = tmp_path / "cases.csv"
+    path.write_text("text,Final Dx\ncough,Asthma\n")
+    with pytest.raises(InputError, match="its columns are: text, Final Dx; choose one with --diagnosis-column"):
+        next(read_cases(path, needs_gold=True))
+
+
+def test_chosen_columns_of_names(tmp_path):
+    path = tmp_path / "names.csv"
+    path.write_text("Case No,Final Dx,Billed\n007,Croup,j05.0\n")
+    assert list(read_names(path, "final dx", id_column="case no")) == [("Croup", "007", None)]
+    assert read_gold(path, text_column="Final Dx", code_column="Billed") == [("Croup", ("J05.0",))]
+    with pytest.raises(InputError, match="Case No, Final Dx, Billed; choose one with --id-column"):
+        next(read_names(path, "final dx", id_column="mrn"))
+    with pytest.raises(InputError, match="Case No, Final Dx, Billed; choose one with --code-column"):
+        read_gold(path, text_column="final dx")

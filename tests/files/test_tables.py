@@ -2,8 +2,10 @@ import csv
 import gzip
 import io
 import json
+import random
 import sys
 import zipfile
+from datetime import date
 
 import pyarrow
 import pyarrow.parquet
@@ -13,7 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ddxkit.errors import InputError
+from ddxkit.files import sources
 from ddxkit.files.output import CsvWriter
+from ddxkit.files.records import parquet_rows
 from ddxkit.files.tables import read_rows
 
 NOTE = 'Fièvre, "barking" cough;\nno rash'
@@ -52,6 +56,7 @@ def saved(folder, name, content):
         ("a.json", "\n".join(map(json.dumps, RECORDS))),
         ("a.jsonl", json.dumps(RECORDS, indent=1)),
         ("a.json", json.dumps({"version": 1, "cases": RECORDS}, indent=1)),
+        ("a.json", json.dumps({key: {"5": RECORDS[0][key], "2": RECORDS[1][key]} for key in RECORDS[0]})),
         ("a", json.dumps(RECORDS)),
     ],
     ids=lambda value: value if len(value) < 12 else "",
@@ -156,3 +161,77 @@ def test_written_cells_are_never_formulas_and_read_back(tmp_path_factory, texts)
     )
     path = saved(tmp_path_factory.getbasetemp(), "round.csv", stream.getvalue())
     assert [row.text("text") for row in read_rows(path, ["text"])] == [text.strip() for text in texts]
+
+
+def test_units_totals_and_fences_are_no_records_but_an_empty_note_is(tmp_path):
+    content = 'ID,Text,Age (years)\n,,years\n1,,30\n2,"```\ncough\n```",\nTotal,rash,\n,,-\nTotal:,,30\n```\n'
+    assert read(saved(tmp_path, "a.csv", "```csv\n" + content)) == [
+        ("1", "", "30"),
+        ("2", "```\ncough\n```", ""),
+        ("Total", "rash", ""),
+        ("", "", "-"),
+    ]
+    assert read(saved(tmp_path, "a.jsonl", '```json\n{"text": "a"}\n```\n')) == [("", "a", "")]
+
+
+def test_a_unit_that_changes_the_meaning_is_not_passed_over(tmp_path):
+    assert read(saved(tmp_path, "a.csv", "text,age\n,months\ncough,6\n"))[0] == ("", "", "months")
+
+
+def test_a_title_with_a_comma_above_one_column(tmp_path):
+    assert read(saved(tmp_path, "a.csv", "Notes, March\ntext\ncough, fever\n")) == [("", "cough, fever", "")]
+
+
+def test_workbook_cells_of_every_type(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet()
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "text", "age"])
+        sheet.write_datetime(1, 0, date(2024, 1, 2), book.add_format({"num_format": "dd/mm/yyyy"}))
+        sheet.write_formula(1, 1, '="dry "&"cough"', None, "dry cough")
+        sheet.write_formula(1, 2, "=40+5", None, 45)
+        sheet.write_row(2, 0, [123456789012, "rash"])
+        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
+    assert read(tmp_path / "a.xlsx") == [("2024-01-02", "dry cough", "45"), ("123456789012", "rash", "")]
+
+
+def test_a_late_byte_of_another_encoding(tmp_path):
+    with pytest.raises(InputError, match="--encoding"):
+        read(saved(tmp_path, "a.csv", ("text\n" + "cough\n" * 20_000 + "fièvre\n").encode("cp1252")))
+
+
+def test_a_byte_order_mark_is_no_part_of_the_header_in_any_encoding(tmp_path):
+    assert (
+        read(saved(tmp_path, "a.csv", ("\ufeff" + delimited()).encode("utf-16-le")), encoding="utf-16-le") == EXPECTED
+    )
+
+
+@pytest.mark.parametrize("name", ["a.json.gz", "a.zip", "a.xlsx"])
+def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(sources, "ALWAYS_UNPACKED_BYTES", 1_000_000)
+    content = b"[" + b"\n" * 2_000_000 + b"]"
+    if name.endswith(".gz"):
+        saved(tmp_path, name, gzip.compress(content))
+    else:
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("a.json", content)
+    with pytest.raises(InputError, match="unpacks to over 1 MB"):
+        read(tmp_path / name)
+
+
+def test_a_stray_cell_far_from_the_table(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "text")
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="spans too many cells"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_parquet_is_read_in_pieces_of_a_row_group(tmp_path):
+    notes = [random.Random(seed).randbytes(500).hex() for seed in range(20_000)]
+    pyarrow.parquet.write_table(pyarrow.table({"text": notes}), tmp_path / "a.parquet")
+    with (tmp_path / "a.parquet").open("rb") as file:
+        rows = parquet_rows(file, "a.parquet")
+        assert next(rows).text("text") == notes[0]
+        assert file.tell() < (tmp_path / "a.parquet").stat().st_size / 4

@@ -37,6 +37,7 @@ def checklist(
     sex_column: options.SexColumn = "sex",
     diagnosis_column: options.DiagnosisColumn = "diagnosis",
     differential_column: options.DifferentialColumn = "differential",
+    code_column: options.CodeColumn = "accepted_codes",
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Test how a model's answers stand up to typos, missing history, denials and rewording."""
@@ -61,7 +62,9 @@ def checklist(
                 examples=examples,
                 seed=seed,
                 keep_seen=keep_seen,
-                columns=Columns(text_column, id_column, age_column, sex_column, diagnosis_column, differential_column),
+                columns=Columns(
+                    text_column, id_column, age_column, sex_column, diagnosis_column, differential_column, code_column
+                ),
                 encoding=encoding,
                 progress=advance,
             )

@@ -35,6 +35,7 @@ def evaluate(
     sex_column: options.SexColumn = "sex",
     diagnosis_column: options.DiagnosisColumn = "diagnosis",
     differential_column: options.DifferentialColumn = "differential",
+    code_column: options.CodeColumn = "accepted_codes",
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Diagnose a file of cases, and score the answers against its gold."""
@@ -59,7 +60,9 @@ def evaluate(
                 keep_seen=keep_seen,
                 coder=chosen_coder(overrides, retriever, reranker, base_url, encoding),
                 report=report,
-                columns=Columns(text_column, id_column, age_column, sex_column, diagnosis_column, differential_column),
+                columns=Columns(
+                    text_column, id_column, age_column, sex_column, diagnosis_column, differential_column, code_column
+                ),
                 encoding=encoding,
                 progress=advance,
             )

@@ -36,6 +36,9 @@ DiagnosisColumn = Annotated[
 DifferentialColumn = Annotated[
     str, typer.Option("--differential-column", metavar="NAME", help="Column that holds the gold differential.")
 ]
+CodeColumn = Annotated[
+    str, typer.Option("--code-column", metavar="NAME", help="Column that holds the accepted ICD-10-CM codes.")
+]
 
 ScoreFormat = Annotated[
     Literal["table", "json", "csv", "markdown", "latex"] | None,

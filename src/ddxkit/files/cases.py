@@ -1,8 +1,9 @@
 """Case files: each row as a `Case` with its gold answer, or the reason why it is not one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -15,6 +16,9 @@ from ddxkit.files.sources import Source, display_name
 from ddxkit.files.tables import read_rows, require_column
 from ddxkit.schema import MAX_NOTE_CHARACTERS, Assessment, Case
 
+if TYPE_CHECKING:
+    from ddxkit.ddxplus.patients import Patient
+
 
 @dataclass(frozen=True, slots=True)
 class Columns:
@@ -26,6 +30,7 @@ class Columns:
     sex: str = "sex"
     diagnosis: str = "diagnosis"
     differential: str = "differential"
+    code: str = "accepted_codes"
 
     def names(self) -> list[str]:
         return [getattr(self, column.name) for column in fields(self)]
@@ -58,7 +63,7 @@ class CaseRecord:
     id: str
     row: Row
     case: Case | None = None
-    gold: Gold = field(default_factory=Gold)
+    gold: Gold = Gold()
     fingerprint: int | None = None
     error: str | None = None
 
@@ -68,13 +73,26 @@ class CaseRecord:
 
 
 def read_cases(
-    source: Source, *, columns: Columns | None = None, encoding: str = "utf-8", with_gold: bool = True
+    source: Source,
+    *,
+    columns: Columns | None = None,
+    encoding: str = "utf-8",
+    with_gold: bool = True,
+    needs_gold: bool = False,
 ) -> Iterator[CaseRecord]:
-    """Stream a case file or a DDXPlus patient file. A row without an id gets its place among the rows, from 1."""
+    """Stream a case file or a DDXPlus patient file. A row without an id gets its place among the rows, from 1.
+
+    Gold is left unread unless `with_gold`. With `needs_gold`, a file that has no column of it is refused.
+    """
     columns = columns or Columns()
     rows = read_rows(source, [columns.text, "evidences"], encoding=encoding, option="--text-column")
     head = list(islice(rows, HEADER_SEARCH_ROWS))
     columns.require_chosen(head, display_name(source))
+    if needs_gold:
+        golds = [columns.diagnosis, columns.differential, columns.code]
+        if any(is_patient(row, columns) for row in head):
+            golds += ["pathology", "differential_diagnosis"]
+        require_column(head, golds, display_name(source), "--diagnosis-column or --differential-column")
     for place, row in enumerate(chain(head, rows), 1):
         record = CaseRecord(row.text(columns.id) or str(place), row)
         try:
@@ -87,14 +105,12 @@ def read_cases(
 def read_gold(row: Row, columns: Columns) -> Gold:
     """The gold of a case file's or a DDXPlus file's row."""
     if is_patient(row, columns):
-        from ddxkit.ddxplus.patients import parse_patient
-
-        patient = parse_patient(row.cells)
+        patient = read_patient(row, columns)
         return Gold(patient.pathology, tuple(map(Entry, patient.differential)))
     return Gold(
         row.text(columns.diagnosis) or None,
         parse_differential(row.get(columns.differential)),
-        parse_codes(row.get("accepted_codes")),
+        parse_codes(row.get(columns.code)),
     )
 
 
@@ -102,31 +118,47 @@ def is_patient(row: Row, columns: Columns) -> bool:
     return "evidences" in row.cells and column_key(columns.text) not in row.cells
 
 
+def read_patient(row: Row, columns: Columns, with_gold: bool = True) -> "Patient":
+    """A chosen column stands in for DDXPlus's own."""
+    from ddxkit.ddxplus.patients import parse_patient
+
+    cells = {"age": row.get(columns.age), "sex": _sex_cell(row, columns), "evidences": row.get("evidences")}
+    if with_gold:
+        cells["pathology"] = row.get("pathology" if columns.diagnosis == "diagnosis" else columns.diagnosis)
+        listed = "differential_diagnosis" if columns.differential == "differential" else columns.differential
+        cells["differential_diagnosis"] = row.get(listed)
+    return parse_patient(cells)
+
+
+def _sex_cell(row: Row, columns: Columns) -> object:
+    cell = row.get(columns.sex)
+    return row.get("gender") if cell in (None, "") else cell
+
+
 def _fill(record: CaseRecord, columns: Columns, with_gold: bool) -> None:
     row = record.row
     if row.error:
         raise InputError(row.error)
     if is_patient(row, columns):
-        from ddxkit.ddxplus.patients import parse_patient
         from ddxkit.ddxplus.reports import render
 
-        patient = parse_patient(row.cells)
+        patient = read_patient(row, columns, with_gold)
         record.gold = Gold(patient.pathology, tuple(map(Entry, patient.differential)))
         record.fingerprint = patient.fingerprint
         record.case = Case(id=record.id, text=render(patient))  # The reader finds age and sex in the report.
         return
     if with_gold:
         record.gold = read_gold(row, columns)
-    if fingerprint := row.text("fingerprint"):
+    if fingerprint := row.text("fingerprint").removesuffix(".0"):
         record.fingerprint = int(fingerprint) if fingerprint.isdecimal() and len(fingerprint) <= 20 else None
     if column_key(columns.text) not in row.cells:
         raise InputError(f"'{columns.text}' is missing")
-    if isinstance(row.get(columns.text), list | dict):
+    if isinstance(cell := row.get(columns.text), (list, dict, bytes)):
         raise InputError(f"'{columns.text}' is not text")
-    text = cell_text(row.get(columns.text))
+    text = cell_text(cell)
     if len(text) > MAX_NOTE_CHARACTERS:
         raise InputError(f"the note has {len(text):,} characters; the limit is {MAX_NOTE_CHARACTERS:,}")
-    age, sex = parse_age(row.get(columns.age)), parse_sex(row.get(columns.sex) or row.get("gender"))
+    age, sex = parse_age(row.get(columns.age)), parse_sex(_sex_cell(row, columns))
     try:
         record.case = Case(id=record.id, text=text, age=age, sex=sex)
     except ValidationError:  # Its own message would quote the note.

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from ddxkit.errors import InputError
 from ddxkit.files.rows import cell_text
@@ -15,12 +16,12 @@ _SEXES: dict[str, Sex | None] = {
 }
 _UNITS_PER_YEAR = {"y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}
 _UNIT = r"y(?:ears?|rs?|/?o|\.o)?|m(?:onths?|ths?|os?)?|w(?:eeks?|ks?)?|d(?:ays?)?"
-_AGE_PART = rf"(\d+(?:,\d\d?|\.\d+(?:e[+-]\d\d)?)?)\+?[ -]*({_UNIT})?"
+_AGE_PART = rf"((?:\d+(?:,\d\d?|\.\d*)?|\.\d+)(?:e[+-]?\d\d?)?)\+?[ -]*({_UNIT})?"
 _AGE = re.compile(rf"{_AGE_PART}(?:(?<=[a-z]),? ?{_AGE_PART}(?<=[a-z]))?(?:[ -]old)?")
 
 
-def _plain(value: object) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell_text(value)).lower().split()).removesuffix(".")
+def _plain(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).lower().split()).removesuffix(".")
 
 
 def _quoted(text: str) -> str:
@@ -30,7 +31,12 @@ def _quoted(text: str) -> str:
 
 def parse_age(value: object) -> float | None:
     """Years, from `45`, `45.0`, `45 y/o`, `6 months` or `2y 3m`."""
-    text = _plain(value)
+    return _age(cell_text(value))
+
+
+@lru_cache(maxsize=1024)
+def _age(cell: str) -> float | None:
+    text = _plain(cell)
     if text in _UNKNOWN:
         return None
     match = _AGE.fullmatch(text) if len(text) < 40 else None
@@ -45,7 +51,12 @@ def parse_age(value: object) -> float | None:
 
 def parse_sex(value: object) -> Sex | None:
     """`F` or `M` from `f`, `Female`, `Woman` and the like. Digits are refused: data sets disagree on them."""
-    text = _plain(value)
+    return _sex(cell_text(value))
+
+
+@lru_cache(maxsize=64)
+def _sex(cell: str) -> Sex | None:
+    text = _plain(cell)
     if text not in _SEXES and text not in _UNKNOWN:
         raise InputError(f"the sex{_quoted(text)} is not F, M, female, male or empty")
     return _SEXES.get(text)

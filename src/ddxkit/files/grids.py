@@ -2,54 +2,76 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import IO
 
 from ddxkit.errors import InputError
 from ddxkit.files.output import FORMULA_GUARDS
-from ddxkit.files.rows import Row, cell_text, column_key
+from ddxkit.files.rows import CODE_FENCE, USUAL_UNIT, Row, cell_text, column_key
 
 HEADER_SEARCH_ROWS = 30
 MAX_CELL_CHARACTERS = 2_000_000
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|average|mean):?")
+_UNIT = re.compile(rf"(?i)[(\[]?(-+|{USUAL_UNIT})[)\]]?")
 
 Cells = Sequence[object]
+
+
+def first_lines(lines: Iterator[str]) -> list[str]:
+    """Take the lines among which a header can be: fewer, if they are huge."""
+    head: list[str] = []
+    for line in islice(lines, HEADER_SEARCH_ROWS):
+        head.append(line)
+        if len(head) > 1 and len(line) > MAX_CELL_CHARACTERS:
+            break
+    return head
 
 
 def delimited_rows(lines: Iterator[str], name: str, expect: Collection[str]) -> Iterator[Row]:
     """Read with the delimiter that gives the best header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    head = list(islice(lines, HEADER_SEARCH_ROWS))
-    trials = {delimiter: _find_header(_trial_split(head, delimiter), expect) for delimiter in _DELIMITERS}
-    delimiter = max(trials, key=lambda delimiter: trials[delimiter][0])
-    if not any(mark in line for line in head[: trials[delimiter][1] + 1] for mark in delimiter):
+    head = first_lines(lines)
+    trials = {delimiter: _trial_split(head, delimiter) for delimiter in _DELIMITERS}
+    headers = {delimiter: _find_header(records, expect) for delimiter, records in trials.items()}
+    delimiter = max(headers, key=lambda delimiter: headers[delimiter][0])
+    position = headers[delimiter][1]
+    if trials[delimiter] and len(trials[delimiter][position]) == 1:
         delimiter = _NO_DELIMITER  # In a file of one column, a comma is part of the text.
-    records = _split(chain(head, lines), delimiter, name)
-    return _rows_under_header(records, trials[delimiter.replace(_NO_DELIMITER, ",")][1], name)
+    return _rows_under_header(_split(chain(head, lines), delimiter, name), position, name, expect)
 
 
 def workbook_rows(stream: IO[bytes], name: str, expect: Collection[str]) -> Iterator[Row]:
-    """Read the first sheet that has an expected column."""
+    """Read the first sheet that has an expected column, or else the first that has anything."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    rows: Iterator[Row] | None = None
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        opened = (book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in book.sheet_names)
-        sheets = [sheet.to_python(skip_empty_area=False) for sheet in opened]
+        for title in book.sheet_names:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            (is_expected, _, _), position = _find_header(list(islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)), expect)
+            if is_expected or (rows is None and sheet.start):
+                rows = _rows_under_header(sheet.iter_rows(), position, name, expect)
+            if is_expected:
+                break
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise InputError(f"{name} spans too many cells: clear stray ones far from the table, or use CSV") from None
         raise InputError(f"{name} is damaged, locked or not a workbook") from error
-    found = [(_find_header(sheet[:HEADER_SEARCH_ROWS], expect), sheet) for sheet in sheets]
-    (_, position), sheet = max(found, key=lambda item: (item[0][0][0], item[0][0][1] > 0))
-    return _rows_under_header(sheet, position, name)
+    return rows or iter(())
 
 
 def _trial_split(lines: list[str], delimiter: str) -> list[Cells]:
     records: list[Cells] = []
     with suppress(csv.Error):
-        records.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        starts = (line[:MAX_CELL_CHARACTERS] for line in lines)
+        records.extend(csv.reader(starts, delimiter=delimiter, skipinitialspace=True))
     return records
 
 
@@ -74,11 +96,14 @@ def _find_header(records: Sequence[Cells], expect: Collection[str]) -> tuple[tup
 def _split(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Cells | None]:
     """Give each record's cells, or None for one with broken quotes."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
     while True:
-        line = reader.line_num + 1
         try:
-            yield [cell[1:] if cell.startswith(FORMULA_GUARDS) else cell for cell in next(reader)]
-        except StopIteration:
+            for cells in reader:
+                line = reader.line_num + 1
+                if "\0'" in "\0" + "\0".join(cells):  # One search is quicker than a look at each cell.
+                    cells[:] = [cell[1:] if cell.startswith(FORMULA_GUARDS) else cell for cell in cells]
+                yield cells
             return
         except csv.Error as error:
             if "field limit" in str(error):
@@ -87,23 +112,39 @@ def _split(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Cells | 
                 ) from None
             if reader.line_num > line:  # The rows that the open quote swallowed cannot be told apart again.
                 raise InputError(f"{name}, line {line}: a quote opens here and is not closed properly") from None
+            line += 1
             yield None
 
 
-def _rows_under_header(records: Iterable[Cells | None], position: int, name: str) -> Iterator[Row]:
+def _rows_under_header(
+    records: Iterable[Cells | None], position: int, name: str, expect: Collection[str]
+) -> Iterator[Row]:
     below = islice(enumerate(records, 1), position, None)
     names = [cell_text(cell).strip() for cell in next(below, (0, None))[1] or ()]
     keys = [column_key(header) for header in names]
-    if repeated := next((key for key in keys if key and keys.count(key) > 1), None):
-        raise InputError(f"{name}, row {position + 1}: two columns are named '{repeated[:40]}'")
+    if repeated := next((key for key, count in Counter(keys).items() if key and count > 1), None):
+        raise InputError(f"{name}, row {position + 1}: two columns are named '{repeated[:40]}'; rename one")
     headers = {key: header for key, header in zip(keys, names, strict=True) if key}
-    blank: dict[str, object] = dict.fromkeys(keys, "")
+    needed = next((key for key in expect if key in headers), "")
     for number, record in below:
         if record is None:
             yield Row(number, {}, 'a quote is out of place: inside a quoted cell, write " as ""', headers)
-        elif any(cell_text(cell).strip() for cell in record):
-            row = Row(number, blank | dict(zip(keys, record, strict=False)), None, headers)
-            row.cells.pop("", None)
-            if any(cell_text(cell).strip() for cell in record[len(keys) :]):
-                row.error = f"{len(record)} cells under {len(keys)} columns: put quotes around text with a separator"
-            yield row
+            continue
+        padded = record if len(record) >= len(keys) else chain(record, repeat(""))
+        row = Row(number, dict(zip(keys, padded)), None, headers)  # noqa: B905 - the keyword slows every row
+        row.cells.pop("", None)
+        cell = row.cells.get(needed)
+        is_plain = isinstance(cell, str) and cell.strip() and "```" not in cell
+        if not is_plain and _is_layout(record, any(map(row.text, expect)), is_first=number == position + 2):
+            continue
+        if len(record) > len(keys) and any(cell_text(cell).strip() for cell in record[len(keys) :]):
+            row.error = f"{len(record)} cells under {len(keys)} columns: put quotes around text with a separator"
+        yield row
+
+
+def _is_layout(record: Cells, has_content: bool, is_first: bool) -> bool:
+    """Whether a row is no record: it is empty, a code fence, a total, or the units under the header."""
+    filled = [text for cell in record if (text := cell_text(cell).strip())]
+    if not filled or (len(filled) == 1 and re.fullmatch(CODE_FENCE, filled[0])):
+        return True
+    return not has_content and bool(_TOTAL.fullmatch(filled[0]) or (is_first and all(map(_UNIT.fullmatch, filled))))

@@ -1,6 +1,5 @@
 """Open a path, a compressed file or standard input, and explain why one cannot be read."""
 
-import codecs
 import gzip
 import io
 import sys
@@ -16,6 +15,7 @@ from ddxkit.errors import InputError
 Source = str | Path
 STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 50_000_000
+MAX_INFLATION, ALWAYS_UNPACKED_BYTES = 100, 100_000_000  # Real tables pack to a tenth or a twentieth.
 
 
 def display_name(source: Source) -> str:
@@ -55,15 +55,31 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> zipfile.ZipInfo:
     return members[0]
 
 
+def refuse_inflated(source: Source) -> None:
+    """Before a file is read whole: a small archive or workbook must not unpack to more than memory holds."""
+    path = Path(source)
+    if str(source) == STANDARD_INPUT or not path.is_file():
+        return
+    limit = max(ALWAYS_UNPACKED_BYTES, MAX_INFLATION * path.stat().st_size)
+    with open_bytes(source) as (stream, _):
+        stream.seek(limit)
+        is_inflated = bool(stream.read(1))
+        if not is_inflated and zipfile.is_zipfile(stream):
+            is_inflated = sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > limit
+    if is_inflated:
+        raise InputError(f"{path} unpacks to over {limit // 10**6:,} MB, too much to read whole: use CSV or JSON Lines")
+
+
 def decode_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[str]:
     """Give each line with its line end."""
     try:
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        text = io.TextIOWrapper(stream, encoding=codec, newline="")
-        while line := text.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
+        read_line = io.TextIOWrapper(stream, encoding=encoding, newline="").readline
+        line = read_line(MAX_LINE_CHARACTERS + 1).removeprefix("\ufeff")
+        while line:
+            if len(line) >= MAX_LINE_CHARACTERS:
                 raise InputError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters: use JSON Lines or CSV")
             yield line
+            line = read_line(MAX_LINE_CHARACTERS)
     except LookupError:
         raise InputError(f"--encoding {encoding} is not a known encoding; try cp1252 or utf-16") from None
     except UnicodeError:

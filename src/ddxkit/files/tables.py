@@ -5,10 +5,10 @@ from itertools import chain, islice
 from typing import IO
 
 from ddxkit.errors import InputError
-from ddxkit.files.grids import HEADER_SEARCH_ROWS, delimited_rows, workbook_rows
+from ddxkit.files.grids import HEADER_SEARCH_ROWS, delimited_rows, first_lines, workbook_rows
 from ddxkit.files.records import json_lines_rows, json_rows, parquet_rows
 from ddxkit.files.rows import Row, column_key
-from ddxkit.files.sources import Source, decode_lines, display_name, open_bytes
+from ddxkit.files.sources import Source, decode_lines, display_name, open_bytes, refuse_inflated
 
 
 def read_rows(
@@ -18,12 +18,12 @@ def read_rows(
 
     `expect` names columns of which the table has at least one: that is how the header is found under a title.
     If it has none and they are `required`, the InputError lists the columns found and the `option` that chooses one.
-    A damaged row comes with its `error` set, and the rest follow. Empty rows are skipped.
+    A damaged row comes with its `error` set, and the rest follow. Empty rows, units and totals are skipped.
     """
     name = display_name(source)
     keys = [column_key(column) for column in expect]
     with open_bytes(source) as (stream, suffix):
-        rows = _rows(stream, suffix, name, keys, encoding)
+        rows = _rows(source, stream, suffix, keys, encoding)
         head = list(islice(rows, HEADER_SEARCH_ROWS))
         if not head:
             raise InputError(f"{name} has no rows")
@@ -41,17 +41,20 @@ def require_column(rows: Iterable[Row], columns: Sequence[str], name: str, optio
         return
     # Where the header is missing, the first note stands in its place and must not be quoted.
     shown = [header if len(header) <= 40 and header.count(" ") < 4 else "(a long text)" for header in found.values()]
+    shown = [header if header.isprintable() else repr(header) for header in shown]
     remedy = f"; choose one with {option}" if option else ""
     raise InputError(f"{name} has no '{columns[0]}' column; its columns are: {', '.join(shown[:30])}{remedy}")
 
 
-def _rows(stream: IO[bytes], suffix: str, name: str, expect: Sequence[str], encoding: str) -> Iterator[Row]:
-    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+def _rows(source: Source, stream: IO[bytes], suffix: str, expect: Sequence[str], encoding: str) -> Iterator[Row]:
+    name = display_name(source)
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        refuse_inflated(source)
         return workbook_rows(stream, name, expect)
     if suffix in (".parquet", ".pq"):
         return parquet_rows(stream, name)
     lines = decode_lines(stream, name, encoding)
-    head = list(islice(lines, HEADER_SEARCH_ROWS))
+    head = first_lines(lines)
     filled = [line.strip() for line in head if line.strip()]
     lines = chain(head, lines)
     first = filled[0] if filled else ""
@@ -60,4 +63,5 @@ def _rows(stream: IO[bytes], suffix: str, name: str, expect: Sequence[str], enco
     has_record_lines = len(filled) > 1 and first.startswith("{") and first.endswith("}")
     if not first or has_record_lines or (suffix in (".jsonl", ".ndjson") and first != "{" and first[0] != "["):
         return json_lines_rows(lines, expect)
+    refuse_inflated(source)
     return json_rows("".join(lines), name, expect)

@@ -36,7 +36,9 @@ def read_blocks(path: Path, keys: Collection[str]) -> Iterator[Block]:
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8: save it as UTF-8 text") from None
+        raise InputError(
+            f"{path.name} is not UTF-8: save it as UTF-8 text, since --encoding is for tables only"
+        ) from None
     block = None
     for number, raw in enumerate(lines, 1):
         line = raw.strip()

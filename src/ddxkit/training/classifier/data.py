@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ddxkit.ddxplus.catalogue import labels as ddxplus_labels
 from ddxkit.ddxplus.modifications import Shares, modified_reports
-from ddxkit.ddxplus.patients import Patient, parse_patient
+from ddxkit.ddxplus.patients import Patient
 from ddxkit.ddxplus.splits import PER_DISEASE, balanced, find_splits
 from ddxkit.errors import InputError
-from ddxkit.files.cases import CaseRecord, Columns, is_patient, read_cases
+from ddxkit.files.cases import CaseRecord, Columns, is_patient, read_cases, read_patient
 from ddxkit.files.sources import read_lines
 from ddxkit.models.classifier.inputs import with_person
 
@@ -72,7 +72,7 @@ def _read(path: Path, source: Source, per_disease: int, seed: int) -> list[Examp
     own: list[Example] = []
 
     def patients() -> Iterator[Example]:
-        for record in read_cases(path, columns=source.columns, encoding=source.encoding):
+        for record in read_cases(path, columns=source.columns, encoding=source.encoding, needs_gold=True):
             example = _example(record, path, source.columns)
             if example.is_raw:
                 yield example
@@ -99,7 +99,7 @@ def _example(record: CaseRecord, path: Path, columns: Columns) -> Example:
     patient = None
     if "evidences" in record.row.cells and record.fingerprint is not None:
         try:
-            patient = parse_patient({name: record.row.get(name) for name in ("age", "sex", "evidences")})
+            patient = read_patient(record.row, columns, with_gold=False)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
     members = (*gold.labels, *filter(None, [gold.diagnosis]))
