@@ -109,7 +109,7 @@ def test_ids_that_a_spreadsheet_changed_are_pointed_out(run):
         run("id,differential\n7,J18.9\n8.0,I10\n")
 
 
-@pytest.mark.parametrize("ranks", [("2", "10"), ("2.0", "10.0"), ("#2", "10"), ("2nd", "10th"), ("\uff12", "10")])
+@pytest.mark.parametrize("ranks", [("2", "10"), ("2.0", "1e+01"), ("#2", "10"), ("2nd", "10th"), ("\uff12", "10")])
 def test_ranks_are_numbers(run, ranks):
     board = run("id,rank,name\n007,{1},I10\n007,{0},J18.9\n8,,\n".format(*ranks))
     assert (board.systems[0].top1, board.systems[0].answered, board.problems) == (0.5, 0.5, [])

@@ -11,7 +11,7 @@ from ddxkit.ddxplus.catalogue import labels
 from ddxkit.icd.coder import Coder
 from ddxkit.icd.tree import load_tree
 from ddxkit.scoring.api import score
-from ddxkit.scoring.bootstrap import interval, resampled_means
+from ddxkit.scoring.bootstrap import intervals, resampled_means
 from ddxkit.scoring.flat import calibration_error
 from ddxkit.scoring.overlap import NO_NODE, Distinct
 from ddxkit.scoring.paths import pack, tree_paths
@@ -142,7 +142,7 @@ def test_levels_chapters_and_cuts():
 @pytest.mark.parametrize("count", [400, 20_000])
 def test_intervals_agree_with_the_normal_approximation(count):
     values = np.random.default_rng(5).beta(2, 3, count)
-    low, high = interval(resampled_means({"f1": values}, 1000)["f1"])
+    [(low, high)] = intervals(resampled_means({"f1": values}, 1000)["f1"][None])
     assert (low + high) / 2 == pytest.approx(values.mean(), abs=0.3 * stats.sem(values))
     assert high - low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.1)
 

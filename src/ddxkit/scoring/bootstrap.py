@@ -34,15 +34,16 @@ def resampled_means(scores: PerCase, resamples: int) -> dict[str, Floats]:
     return _with_hdf1(drawn)
 
 
-def interval(drawn: Floats) -> tuple[float, float]:
-    """The central 95%."""
-    low, high = np.quantile(drawn, [0.025, 0.975])
-    return float(low), float(high)
+def intervals(drawn: Floats) -> list[tuple[float, float]]:
+    """The central 95% of each row."""
+    lows, highs = np.quantile(np.sort(drawn), [0.025, 0.975], axis=1).tolist()  # Sorting first is quicker.
+    return list(zip(lows, highs, strict=True))
 
 
-def p_value(difference: float, drawn: Floats) -> float:
-    """Two-sided: how often the resampled difference strays from the observed one by as much as that is from 0."""
-    return (1 + int(np.sum(np.abs(drawn - difference) >= abs(difference) - 1e-12))) / (1 + len(drawn))
+def p_values(differences: Floats, drawn: Floats) -> Floats:
+    """Two-sided: how often each row strays from its observed difference by as much as that is from 0."""
+    strays = np.abs(drawn - differences[:, None]) >= np.abs(differences[:, None]) - 1e-12
+    return np.asarray((1 + strays.sum(axis=1)) / (1 + drawn.shape[1]))
 
 
 def _allowed(scores: PerCase) -> dict[str, Floats]:

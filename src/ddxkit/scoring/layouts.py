@@ -16,7 +16,7 @@ ANSWER_COLUMNS = (*_LIST_COLUMNS, "prediction", "predictions", "answer", "respon
 _NEVER_ANSWERS = {"id", "system", "model", "rank", "accepted_codes", "style", "gender", *DIAGNOSIS_COLUMNS}
 _REMARKS = re.compile(r"(?:note|comment|remark)s?")
 _RANKED_COLUMN = re.compile(r"(?:diagnosis|dx|ddx|differential|rank|top)_?(\d{1,3})")
-_RANK = re.compile(r"(?i)(?:#|no\.?|rank|top)?[ -]?(\d{1,6}(?:\.\d+)?)(?:st|nd|rd|th|[.)])?")
+_RANK = re.compile(r"(?i)(?:#|no\.?|rank|top)?[ -]?(\d{1,6}(?:\.\d+)?(?:e\+?\d\d?)?)(?:st|nd|rd|th|[.)])?")
 
 
 def columns_by_system(table: Table, columns: Columns, answer_columns: Sequence[str]) -> dict[str, list[str]]:

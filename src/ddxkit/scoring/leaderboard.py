@@ -3,13 +3,13 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 
 from ddxkit.icd.tree import LEVELS, load_tree
 from ddxkit.scoring.answers import Answers, near_miss
-from ddxkit.scoring.bootstrap import PerCase, interval, means, p_value, resampled_means
+from ddxkit.scoring.bootstrap import PerCase, intervals, means, p_values, resampled_means
 from ddxkit.scoring.flat import calibration_error
 from ddxkit.scoring.hierarchical import Overlaps
 from ddxkit.scoring.lists import Floats
@@ -48,7 +48,7 @@ def _score_system(study: Study, answers: Answers) -> tuple[SystemScores, dict[st
             "n": len(study.gold),
             "answered": np.mean(answers.lists.lengths > 0),
             "unmapped": uncoded.sum() / max(len(uncoded), 1),
-            "intervals": {metric: interval(values) for metric, values in drawn.items()},
+            "intervals": dict(zip(drawn, intervals(np.array([*drawn.values()])), strict=True)) if drawn else {},
             "levels": _by_level(overlaps),
             "chapters": _by_chapter(overlaps),
             "groups": _by_group(per_case, study.gold.groups) or None,
@@ -108,19 +108,23 @@ def _rank(systems: list[SystemScores]) -> None:
 
 
 def _compare(scored: list[tuple[SystemScores, dict[str, Floats]]]) -> list[Comparison]:
-    return [
-        Comparison(
-            first=first.name,
-            second=second.name,
-            metric=metric,
-            difference=(difference := getattr(first, metric) - getattr(second, metric)),
-            interval=interval(drawn := first_drawn[metric] - second_drawn[metric]),
-            p=p_value(difference, drawn),
-        )
-        for (first, first_drawn), (second, second_drawn) in combinations(scored, 2)
-        for metric in COMPARED_METRICS
-        if metric in first_drawn
-    ]
+    """Each system against all below it at once, since the pairs far outnumber the systems."""
+    metrics = [metric for metric in COMPARED_METRICS if metric in scored[0][1]]
+    if not metrics:
+        return []
+    names = [system.name for system, _ in scored]
+    observed = np.array([[getattr(system, metric) for metric in metrics] for system, _ in scored])
+    resampled = np.array([[drawn[metric] for metric in metrics] for _, drawn in scored])
+    comparisons = []
+    for place, first in enumerate(names[:-1]):
+        differences = (observed[place] - observed[place + 1 :]).ravel()
+        drawn = (resampled[place] - resampled[place + 1 :]).reshape(len(differences), -1)
+        tests = product(names[place + 1 :], metrics), differences, intervals(drawn), p_values(differences, drawn)
+        comparisons += [
+            Comparison(first=first, second=second, metric=metric, difference=difference, interval=interval, p=p)
+            for (second, metric), difference, interval, p in zip(*tests, strict=True)
+        ]
+    return comparisons
 
 
 def _notes(study: Study, systems: list[SystemScores], unmapped: list[str]) -> list[str]:
@@ -150,14 +154,14 @@ def _notes(study: Study, systems: list[SystemScores], unmapped: list[str]) -> li
 
 
 def _lookalike_systems(systems: list[SystemScores]) -> list[str]:
-    """A name typed in two ways splits one system into two, each of which lacks the other's cases."""
+    """A name typed in two ways splits one system into two."""
     spellings = defaultdict(list)
-    for name in (system.name for system in systems if system.missing_ids):
-        spellings["".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))].append(name)
+    for system in systems:
+        spellings["".join(filter(str.isalnum, unicodedata.normalize("NFKC", system.name).casefold()))].append(system)
     return [
-        f"{_some(names)} are scored as different systems: if they are one, spell them alike."
-        for names in spellings.values()
-        if len(names) > 1
+        f"{_some([system.name for system in alike])} are scored as different systems: spell one system one way."
+        for alike in spellings.values()
+        if len(alike) > 1 and any(system.missing_ids for system in alike)
     ]
 
 
