@@ -198,7 +198,7 @@ def test_no_csv_that_we_write_holds_a_formula(ddx):
 
 
 def test_conditions_saved_on_windows(ddx):
-    block = "[Fièvre des métaux]\r\nICD10: T56.891A\r\nPrevalence: 900\r\nUrgency: routine\r\nFindings: fumes 99\r\n"
+    block = "[Fièvre des métaux]\r\nICD10: T56.891A\r\nPrevalence: 900\r\nUrgency: routine\r\nFindings: fumes\xa099\r\n"
     command = ("diagnose --format json", "He breathed in fumes and has a fever", "--conditions")
     assert "Fièvre des métaux" in ddx(*command, saved("a.txt", "\ufeff" + block))[1]
     status, _, message = ddx(*command, saved("b.txt", block.encode("cp1252")))

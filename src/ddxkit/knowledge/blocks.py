@@ -41,7 +41,7 @@ def read_blocks(path: Path, keys: Collection[str]) -> Iterator[Block]:
         ) from None
     block = None
     for number, raw in enumerate(lines, 1):
-        line = raw.strip()
+        line = raw.replace("\xa0", " ").strip()
         if not line or line[0] == "#":
             continue
         if line[0] == "[" and line[-1] == "]":
