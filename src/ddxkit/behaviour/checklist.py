@@ -13,18 +13,21 @@ from ddxkit.behaviour.expectations import Answer, Test, chosen_tests
 from ddxkit.behaviour.results import Checklist, Failure, Result
 from ddxkit.behaviour.scores import THRESHOLDS, Rankings, Scored, Scorer
 from ddxkit.ddxplus.splits import balanced
+from ddxkit.diagnosis import record_batches
 from ddxkit.errors import InputError
-from ddxkit.evaluation import CASES_PER_BATCH, RemembersPatients
+from ddxkit.evaluation import RemembersPatients
 from ddxkit.files.cases import CaseRecord, Columns, read_cases
 from ddxkit.files.differentials import Entry
 from ddxkit.files.rows import Row
 from ddxkit.files.sources import Source, display_name
 from ddxkit.models import DEFAULT_MODEL, load
 from ddxkit.models.protocol import Model
+from ddxkit.reading.memory import SentenceMemory
 from ddxkit.schema import MAX_NOTE_CHARACTERS, Case
 from ddxkit.scoring.lists import ListsBuilder, Names
 
 _LEADERS = 5
+_NO_ROW = Row(0, {})  # stands in for a case's cells, which need not be held
 
 
 class _Baseline(NamedTuple):
@@ -86,6 +89,7 @@ def checklist(
 class _Run:
     def __init__(self, model: Model, threshold: float, examples: int, progress: Callable[[int], None]) -> None:
         self.model, self._threshold, self._examples, self._progress = model, threshold, examples, progress
+        self._memory = SentenceMemory()  # Most tests leave most of a note's sentences as they are.
         self.notes: list[str] = []
         self.problems: list[str] = []
 
@@ -104,7 +108,7 @@ class _Run:
                 is_seen = isinstance(model, RemembersPatients) and known is not None and model.has_seen(known)
                 seen += is_seen
                 if keep_seen or not is_seen:
-                    yield replace(record, row=Row(record.row.number, {}))
+                    yield replace(record, row=_NO_ROW)
 
         records = balanced(usable(), lambda _: "", sample, seed) if sample else list(usable())
         if seen and not records:
@@ -123,10 +127,11 @@ class _Run:
 
     def _assess(self, cases: Sequence[Case], names: Names) -> tuple[list[Answer], Rankings]:
         labels, answers = self.model.labels, []
-        lists, memberships = ListsBuilder(names), array("d")
-        for start in range(0, len(cases), CASES_PER_BATCH):
-            batch = cases[start : start + CASES_PER_BATCH]
-            for assessment in self.model.assess(batch, top=len(labels) if labels else None):
+        lists, memberships, top = ListsBuilder(names), array("d"), len(labels) if labels else None
+        for batch in record_batches(CaseRecord(case.id, _NO_ROW, case) for case in cases):
+            with self._memory.shared():
+                assessments = self.model.assess([each.case for each in batch if each.case], top=top)
+            for assessment in assessments:
                 ranking = assessment.differential
                 lists.add([Entry(each.label or each.name, each.icd10) for each in ranking])
                 memberships.extend([each.membership or 0 for each in ranking])
