@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from ddxkit.reading.mention import Mention
-from ddxkit.reading.numerals import NUMBER, number
+from ddxkit.reading.numerals import GAP, HALF, NUMBER, number
 
 DURATIONS = ("duration_hours", "duration_days", "duration_weeks", "duration_months", "duration_years")
 _DURATION_STEPS = (1, 7, 45, 365)
@@ -14,19 +14,22 @@ _DAYS = {"s": 1 / 86400, "mi": 1 / 1440, "h": 1 / 24, "d": 1, "n": 1, "w": 7, "f
 _FRACTIONS = {"60": 1 / 1440, "24": 1 / 24, "7": 1, "52": 7, "12": 30.4}
 _VAGUE = r"(?:a )?couple(?: of)?|(?:a )?few|several|many|half an?|an?|(?:the )?(?:past|last)"
 _LENGTH = re.compile(
-    rf"(?:(?<![\w/.])|(?<=\bx))(?:(?P<count>{NUMBER})(?: ?(?:-|–|to|or) ?{NUMBER})?[ -]?|(?P<vague>{_VAGUE}) )"
-    r"(?P<unit>sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|nights?|w(?:ee)?ks?|fortnight|mo(?:nth)?s?|mths?|y(?:ea)?rs?"
-    r"|(?<=[0-9])[hdwy])\b(?!/o)"
-    r"|(?:(?<![\w/.])|(?<=\bx))(?P<part>[0-9]{1,2})/(?P<whole>7|52|12|24|60)\b(?![/.][0-9])"
-    r"|\b(?P<recent>yesterday|last night|this morning|overnight)\b"
+    r"(?<![a-wyz])(?=\w)"  # Only for speed: most places are inside a word.
+    r"(?:(?:(?<![\w/.])|(?<=\bx))"
+    rf"(?:(?:(?P<count>{NUMBER})(?: ?(?:-|–|to|or) ?{NUMBER})?(?:\+| or so| whole| full)?{GAP}|(?P<vague>{_VAGUE}) )"
+    r"(?P<unit>sec(?:ond)?s?(?! (?:time|opinion|episode|attack|dose)\b)|min(?:ute)?s?|h(?:ou)?rs?|days?|nights?"
+    r"|w(?:ee)?ks?|fortnights?|mo(?:nth)?s?|mths?|y(?:ea)?rs?|(?<=[0-9])[hdwy]|(?<=[0-9] )[hd](?![/.&-]\w))"
+    rf"\b(?!/o)(?P<half>{HALF})?"
+    r"|(?!24/7)(?P<part>[0-9]{1,2})/(?P<whole>7|52|12|24|60)\b(?![/.][0-9]))"
+    r"|\b(?P<recent>yesterday|last night|this morning|overnight)\b)"
 )
 _NOT_A_LENGTH_BEFORE = re.compile(
     r"(?:\b(?:every|per|each|times|once|twice|aged?:?|pack|within|in|after"
     r"|lmp|period|sleeps?|slept|at|is|am|'m)|/)[ -]$"
 )
 _NOT_A_LENGTH_AFTER = re.compile(
-    r"[ -]?(?:old|of age|pregnan|gestation|postpartum|post|a (?:day|night|week)|per |/|after|later|late\b"
-    r"|apart|(?:fe)?male|[mf]\b|(?:wo)?man\b)"
+    rf"\.?{GAP}old\b|[ -]?(?:old|of age|pregnan|gestation|postpartum|post|a (?:day|night|week)|per |/"
+    r"|after|later|late\b|apart|(?:fe)?male|[mf]\b|(?:wo)?man\b)"
 )
 _EACH_EPISODE = re.compile(
     r"\b(?:lasts|each|usually last|(?:episodes?|attacks?|spells?|they)\b.* last(?:ed|ing)?)\b[^,;]{0,22}$"
@@ -67,4 +70,4 @@ def _days(found: re.Match[str]) -> float:
         count = 2 if "couple" in vague else 0.5 if "half" in vague else 3 if unit.endswith("s") else 1
     else:
         count = number(found["count"])
-    return count * _DAYS["mi" if unit.startswith("mi") else unit[0]]
+    return (count + 0.5 * bool(found["half"])) * _DAYS["mi" if unit.startswith("mi") else unit[0]]

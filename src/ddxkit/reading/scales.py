@@ -18,7 +18,7 @@ SCALES = {
 
 _RANGE = r"(?:0|1|zero|one) ?(?:-|–|to) ?(?:10|ten)\b"
 _SCORE = re.compile(
-    rf"(?<![\w/.])(?P<a>{NUMBER})(?: ?(?:-|to|or) ?{NUMBER})? ?(?:/ ?10\b(?!/)|out of (?:10|ten)\b|of 10\b)"
+    rf"(?<![\w/.])(?P<a>{NUMBER})(?: ?(?:-|to|or) ?{NUMBER})? ?(?:[/\\] ?10\b(?!/)|out of (?:10|ten)\b|of 10\b)"
     rf"|\b(?P<b>{NUMBER}) on (?:a|the) (?:{_RANGE} |pain |ten-point |10-point )?scale(?: (?:of|from) {_RANGE})?"
     rf"|(?:{_RANGE}|out of (?:10|ten)\b)[^0-9]{{0,110}}?\b(?P<c>(?!one\b){NUMBER})"
     r"(?! ?(?:/|out of|days?|weeks?|hours?))"
@@ -26,6 +26,7 @@ _SCORE = re.compile(
     rf"(?: (?:it|the pain|is|of|as|at|about|an?))*:? (?P<d>{NUMBER})(?=[,.;)]|$)"
     rf"|\b(?:about|like|maybe|around|now|it's|its|is) an? (?P<e>[0-9]|10)(?=[,.;)]|$| and| now)"
 )
+_CUE = re.compile(r"10|ten\b|scale|rat[ei]|score|intensity|severity|an? [0-9]")  # Quicker, and in every score.
 _RASH = re.compile(r"rash|lesion|skin|spots|sores|patch")
 _SUBJECTS = (
     ("precision", re.compile(r"prec[ie]s|pinpoint|locali[sz]|locat[ei](?!d (?:in|on|at|over))|exact|point to")),
@@ -39,6 +40,8 @@ _PAIN = re.compile(r"pain|ache|aching|hurt|sore|discomfort|\bcp\b|tender")
 
 def scores(sentence: str) -> Iterator[Mention]:
     """Read a lower-case sentence."""
+    if not _CUE.search(sentence):
+        return
     previous = 0
     for found in _SCORE.finditer(sentence):
         group = found.lastgroup or 0

@@ -16,10 +16,16 @@ _FAST_BREATHING = (55, 40, 32, 26, 21)
 _LOW_SYSTOLIC = (65, 72, 78, 85, 95)
 
 _LINK = (
-    r"(?:[ :=~(-]|\b(?:is|was|of|at|to|up|about|around|only|now|reading|reads|measured|recorded|level|rate"
-    r"|has been|as high as|hit|reached|today)\b){0,12}"
+    r"(?:\([a-z°%/]{1,10}\)|[ :=~≈(*|–—-]|\b(?:is|was|of|at|to|up|about|around|only|now|reading|reads|measured"
+    r"|recorded|level|rate|has been|as high as|hit|reached|today|max|almost|nearly|approximately|currently|went"
+    r"|spiked|this morning|last night)\b){0,12}"
 )
-_NOT_TIME = r"(?![0-9]|[.,][0-9]|/[0-9]|[ -]?(?:days?|weeks?|hours?|hrs?|months?|years?|mins?\b|minutes?|times|[dh]\b))"
+_NOT_TIME = (
+    r"(?![0-9]|[.,·][0-9]|/[0-9]"
+    r"|[ -]?(?:days?|weeks?|hours?|hrs?|months?|years?|mins?\b(?!-1)|minutes?|times(?! (?:a|per) min)|[dh]\b))"
+)
+_OTHER_DEGREES = re.compile(r"\b(?:flex|extension|angle|rotat|abduct|leg raise|slr\b|curvature|outside|weather)")
+_OF_THE_BODY = re.compile(r"temp|fever|febrile|pyrexi")
 
 # A judge gives the findings of a reading; a leading minus marks one as absent.
 Judge = Callable[[re.Match[str], float, int], list[str]]
@@ -29,6 +35,12 @@ def _temperature(found: re.Match[str], degrees: float, band: int) -> list[str]:
     celsius = round((degrees - 32) / 1.8, 1) if degrees > 80 else degrees
     if not 28 <= celsius <= 44 or (celsius < 35 and not found["label"]):
         return []
+    if (
+        degrees.is_integer()
+        and _OTHER_DEGREES.search(found.string)
+        and not (found["label"] or _OF_THE_BODY.search(found.string))
+    ):
+        return []  # An angle, or the weather.
     if celsius < 35.1:
         return ["low_temperature"]
     if celsius < 37.6:
@@ -41,7 +53,10 @@ def _pulse(found: re.Match[str], rate: float, band: int) -> list[str]:
         return []
     if rate > _FAST_PULSE[band]:
         return ["very_fast_pulse" if rate >= _FAST_PULSE[band] + 45 else "fast_pulse"]
-    return ["slow_pulse"] if rate < _SLOW_PULSE[band] else ["-fast_pulse", "-slow_pulse"]
+    if rate < _SLOW_PULSE[band]:
+        return ["slow_pulse"]
+    # In "tachycardic at 100" the number does not overrule the word.
+    return [] if found[0].startswith(("tachy", "brady")) else ["-fast_pulse", "-slow_pulse"]
 
 
 def _pressure(found: re.Match[str], systolic: float, band: int) -> list[str]:
@@ -99,39 +114,57 @@ def _tablets(found: re.Match[str], count: float, band: int) -> list[str]:
 
 _COUNT = rf"(?P<value>{NUMBER})"
 _VALUE = rf"(?<![0-9.])(?P<value>{DECIMAL})"
-_READINGS: tuple[tuple[str, Judge], ...] = (
-    (rf"\b(?P<label>t|tmax|temp\w*|fevers?|febrile|pyrexia\w*|thermometer)\.?"
-     rf"{_LINK}{_VALUE}{_NOT_TIME}(?: ?[°º˚]? ?[cf]\b)?", _temperature),
-    (rf"(?P<label>){_VALUE} ?(?:(?:[°º˚]|deg(?:rees)?) ?(?:[cf]\b)?|c\b|celsius|fahrenheit"
-     r"|(?<=[.,][0-9])f\b|(?<=[.,][0-9] )f\b|(?= fever))", _temperature),
-    (rf"\b(?:hr|pr|p|pulse|heart ?(?:rate|beat)|tachy\w*|brady\w*){_LINK}{_VALUE}{_NOT_TIME}", _pulse),
-    (rf"{_VALUE} ?(?:bpm|beats)", _pulse),
-    (rf"(?:\b(?P<label>bp|pressure){_LINK})?"
+_NOT_AN_AGE = r"(?<!\bage )(?<!\baged )(?<!\bage: )(?<![0-9]:)"
+# A pattern is tried only on a sentence that has one of its cues: a sign, or a word's first four letters.
+_CUE = re.compile(r"(?<![a-z])[a-z]{1,4}|[°º˚℃℉/]")
+_READINGS: tuple[tuple[str, str, Judge], ...] = (
+    ("t tmax temp feve febr pyre ther",
+     rf"\b(?P<label>t|tmax|temp\w*|fevers?|febrile|pyrexia\w*|thermometer)\.?"
+     rf"{_LINK}{_VALUE}{_NOT_TIME}(?: ?[°º˚]? ?[cf]\b| ?[℃℉])?", _temperature),
+    ("° º ˚ ℃ ℉ deg degs degc degf degr c cels fahr f feve",
+     rf"(?=[0-9]){_NOT_AN_AGE}(?P<label>){_VALUE} ?"
+     r"(?:(?:[°º˚]|deg(?:rees?|s)?(?=[cf]?\b)) ?(?:[cf]\b)?|[℃℉]|celsius|fahrenheit"
+     r"|c\b(?![/.][ow]\b|[ -](?:section|diff\b|spine))|(?<=[.,][0-9])f\b|(?<=[.,][0-9] )f\b|(?<=1[01][0-9])f(?= fever)"
+     r"|(?= fever))", _temperature),
+    ("hr pr p puls hear tach brad",
+     rf"\b(?:hr|pr|p|pulse|heart[ -]?(?:rate|beat)|tachy\w*|brady\w*){_LINK}{_VALUE}{_NOT_TIME}", _pulse),
+    ("rr resp brea",
+     rf"\b(?:rr|resps?|respirations?(?: are)?|respiratory rate|breathing rate){_LINK}{_VALUE}{_NOT_TIME}", _breathing),
+    ("bpm bpms beat", rf"{_VALUE} ?(?:bpms?\b|beats)", _pulse),
+    ("brea", rf"{_VALUE} breaths", _breathing),
+    ("/ over",
+     rf"(?:\b(?P<label>bp|pressure){_LINK})?"
      rf"(?<![0-9/.])(?P<value>[0-9]{{2,3}}) ?(?:/|over) ?(?P<diastolic>[0-9]{{2,3}})(?![0-9/])", _pressure),
-    (rf"\b(?:rr|resps?|respirations?(?: are)?|respiratory rate|breathing rate){_LINK}{_VALUE}{_NOT_TIME}", _breathing),
-    (rf"{_VALUE} breaths", _breathing),
-    (rf"\b(?:sp[o0]2|sao2|o2|sats?|saturations?|saturating|oxygen|oximetry)(?: on (?:room )?air)?(?: shows)?"
+    ("sp spo sao o sat sats satu oxyg oxim",
+     rf"\b(?:sp[o0]2|sao2|o2|sats?|saturations?|saturating|oxygen|oximetry)(?: on (?:room )?air)?(?: shows)?"
      rf"{_LINK}{_VALUE}{_NOT_TIME}%?", _oxygen),
-    (rf"\b(?:glucose|blood sugars?|bgl|bsl|cbg|bg|rbs){_LINK}{_VALUE}{_NOT_TIME} ?(?P<unit>mmol|mg)?", _glucose),
-    (rf"\b(?:bmi|body mass index){_LINK}{_VALUE}", _body_mass),
-    (rf"\b(?:hb|hgb|ha?emoglobin){_LINK}{_VALUE}{_NOT_TIME}", _hemoglobin),
-    (rf"{_VALUE}(?:[ -]?(?:weeks?|wks?|w|months?|/52)['’]?(?: of)?"
+    ("gluc suga bgl bsl cbg bg rbs",
+     rf"\b(?:glucose|blood sugars?|bgl|bsl|cbg|bg|rbs){_LINK}{_VALUE}{_NOT_TIME} ?(?P<unit>mmol|mg)?", _glucose),
+    ("bmi mass", rf"\b(?:bmi|body mass index){_LINK}{_VALUE}", _body_mass),
+    ("hb hgb hemo haem", rf"\b(?:hb|hgb|ha?emoglobin){_LINK}{_VALUE}{_NOT_TIME}", _hemoglobin),
+    ("preg gest alon /",
+     rf"{_VALUE}(?:[ -]?(?:weeks?|wks?|w|months?|/52)['’]?(?: of)?"
      r" (?:pregnan\w+|gestation\w*|along\b)|/40\b)", _gestation),
-    (rf"\b(?:at|gestation|ga|pregnant)[ :]+{_VALUE}(?:w\b|\+[0-6]\b)", _gestation),
-    (rf"\b(?:lmp|last (?:normal )?(?:menstrual )?period|last menses){_LINK}{_COUNT}"
-     r" ?(?P<unit>[dwm]|/52|/7|/12)\w*", _last_period),
-    (rf"\b(?:took|taken|swallowed|ingested|ate)(?: about| around| over)? {_COUNT}(?: [a-z0-9]+){{0,3}}?"
+    ("at gest ga preg", rf"\b(?:at|gestation|ga|pregnant)[ :]+{_VALUE}(?:w\b|\+[0-6]\b)", _gestation),
+    ("lmp peri mens",
+     rf"\b(?:lmp|last (?:normal )?(?:menstrual )?period|last menses){_LINK}{_COUNT}"
+     r" ?(?P<unit>d(?!ec)|w|m(?!a[ry])|/52|/7|/12)\w*\b(?![/.][0-9])", _last_period),
+    ("took take swal inge ate",
+     rf"\b(?:took|taken|swallowed|ingested|ate)(?: about| around| over)? {_COUNT}"
+     r"(?! (?:mg|mcg|milligram|microgram|iu|unit|day|week|month)s?\b)(?: [a-z0-9]+){0,3}?"
      r" (?:tablets|pills|capsules|tabs|(?P<packs>packs|packets|boxes|strips) of \w+)\b"
      r"(?! (?:over|a |per|in the (?:last|past)))", _tablets),
 )  # fmt: skip
-_PATTERNS = [(re.compile(pattern), judge) for pattern, judge in _READINGS]
+_PATTERNS = [(frozenset(cues.split()), re.compile(pattern), judge) for cues, pattern, judge in _READINGS]
 
 
 def vital_signs(sentence: str, age: float | None) -> Iterator[Mention]:
     """Read a lower-case sentence."""
     band = len(_AGE_STEPS) if age is None else bisect_right(_AGE_STEPS, age)
-    taken = set()
-    for pattern, judge in _PATTERNS:
+    taken, present = set(), set(_CUE.findall(sentence))
+    for cues, pattern, judge in _PATTERNS:
+        if cues.isdisjoint(present):
+            continue
         for found in pattern.finditer(sentence):
             value = number(found["value"])
             if found.start("value") in taken:
