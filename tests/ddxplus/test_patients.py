@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 import ddxkit
 from ddxkit import InputError
 from ddxkit.ddxplus.catalogue import evidences, labels
-from ddxkit.ddxplus.patients import _list, parse_patient
+from ddxkit.ddxplus.patients import parse_patient
 from ddxkit.ddxplus.reports import render
 from ddxkit.files.cases import read_cases
+from ddxkit.files.literals import parse_literal
 
 ROW = {
     "age": "31",
@@ -28,6 +29,21 @@ def test_the_differential_is_ranked_and_keeps_zero_probabilities():
 def test_the_french_release_gives_the_same_patient():
     french = "['f17.210', 'fievre', 'douleurxx_endroitducorps_@_joue_D_', 'douleurxx_intens_@_4', 'trav1_@_N']"
     assert parse_patient(ROW | {"evidences": french, "pathology": "Bronchite"}) == parse_patient(ROW)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"age": "31.0", "sex": "Woman"},
+        {"age": 31.0, "sex": " female "},
+        {"age": "31 years"},
+        {"evidences": ROW["evidences"].replace("'", '"')},
+        {"evidences": ROW["evidences"].replace(",", "")},
+        {"differential_diagnosis": "[('URTI', 0), ('bronchitis', .7), ('Pneumonia', .3),]"},
+    ],
+)
+def test_other_spellings_give_the_same_patient(change):
+    assert parse_patient(ROW | change) == parse_patient(ROW)
 
 
 def test_the_fingerprint_ignores_order_but_not_age():
@@ -55,7 +71,15 @@ def test_a_report_has_the_papers_layout():
         ({"evidences": "['E_999']"}, "unknown evidence E_999"),
         ({"evidences": "['E_91', "}, "EVIDENCES is not a list"),
         ({"evidences": "[" * 5000}, "EVIDENCES is not a list"),
+        ({"evidences": "['E_91', 'E_79']" + " " * 20_000}, "EVIDENCES is over 20,000 characters"),
+        ({"evidences": f"[0x{'f' * 5000}]"}, "EVIDENCES is not a list"),
+        ({"evidences": f"[{'9' * 400}+1j]"}, "EVIDENCES is not a list"),
+        ({"evidences": "[['E_91']]"}, "EVIDENCES must hold codes"),
         ({"age": "nan"}, "AGE"),
+        ({"age": "121"}, "over 120"),
+        ({"sex": "unknown"}, "SEX"),
+        ({"differential_diagnosis": "[['URTI', NaN]]"}, "DIFFERENTIAL_DIAGNOSIS"),
+        ({"differential_diagnosis": "[['URTI', 1e999]]"}, "DIFFERENTIAL_DIAGNOSIS"),
         ({"pathology": "Gout"}, "'Gout' is not one of"),
         ({"differential_diagnosis": "[1]"}, "DIFFERENTIAL_DIAGNOSIS"),
     ],
@@ -68,7 +92,7 @@ def test_a_bad_row_names_its_cause(change, message):
 @settings(derandomize=True)
 @given(st.lists(st.text("ab', \"[]\\", max_size=6), max_size=4))
 def test_the_quick_list_reader_agrees_with_python(items):
-    assert _list(repr(items), "X") == items
+    assert parse_literal(repr(items)) == parse_literal(json.dumps(items)) == items
 
 
 def test_every_official_evidence_and_value_is_known(shared_data):

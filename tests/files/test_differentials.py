@@ -59,6 +59,7 @@ def test_one_list_in_many_forms(cell):
             "1. Type 2 diabetes\n2. 22q11.2 deletion\n3. St. Louis encephalitis",
             ["Type 2 diabetes", "22q11.2 deletion", "St. Louis encephalitis"],
         ),
+        ('[["Gout", 0.1], ["Croup", NaN], ["Asthma", 0.9]]', ["Asthma", "Gout", "Croup"]),
         ("47,XYY syndrome", ["47,XYY syndrome"]),
         ("J18.9,j20.9", ["J18.9", "j20.9"]),
         ("J18.9 J20.9 I10", ["J18.9", "J20.9", "I10"]),
@@ -86,7 +87,18 @@ def test_objects_give_their_label_and_code():
 
 
 @pytest.mark.parametrize(
-    "cell", ['["Asthma", "Cro', "[" * 50_000, ["a"] * 1001, "a" * 200_001, 5, [{"rank": 1}]], ids=range(6)
+    "cell",
+    [
+        '["Asthma", "Cro',
+        "[" * 50_000,
+        ["a"] * 1001,
+        "a" * 200_001,
+        5,
+        [{"rank": 1}],
+        f"[{{'name': 0x{'f' * 5000}}}]",
+        f"['a', {'9' * 400}+1j]",
+    ],
+    ids=range(8),
 )
 def test_damaged_or_oversized_lists_are_refused(cell):
     with pytest.raises(InputError):

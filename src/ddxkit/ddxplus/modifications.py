@@ -61,7 +61,8 @@ def modified_reports(
 
 def stated(patient: Patient) -> list[Evidence]:
     """The evidences that have a sentence in the report."""
-    return [evidence for code in patient.evidences if (evidence := evidences()[code]).sentence]
+    catalogue = evidences()
+    return [evidence for code in patient.evidences if (evidence := catalogue[code]).sentence]
 
 
 def choose_sentences(patient: Patient, share: float, rng: random.Random) -> list[Evidence]:

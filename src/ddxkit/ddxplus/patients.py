@@ -1,13 +1,18 @@
 """A row of a DDXPlus patient file, in any of the releases' spellings."""
 
-import ast
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from operator import itemgetter
+from typing import Any
 
 from ddxkit.ddxplus.catalogue import evidences, labels
 from ddxkit.errors import InputError
+from ddxkit.files.demographics import parse_age, parse_sex
+from ddxkit.files.literals import parse_literal
+from ddxkit.files.rows import cell_text
 from ddxkit.schema import MAX_AGE, Sex
 
 MAX_CELL_CHARACTERS = 20_000
@@ -32,66 +37,59 @@ class Patient:
 
 def parse_patient(row: Mapping[str, object]) -> Patient:
     """Read a row whose column names are in lower case."""
-    codes = _evidence_codes()
-    try:
-        found = tuple(codes[str(code)] for code in _list(row.get("evidences"), "EVIDENCES"))
-    except KeyError as error:
-        raise InputError(f"unknown evidence {error.args[0][:60]}") from None
+    found = _evidences(_list(row.get("evidences"), "EVIDENCES"))
     pathology = str(row.get("pathology") or "").strip()
     differential = _differential(_list(row.get("differential_diagnosis") or [], "DIFFERENTIAL_DIAGNOSIS"))
-    return Patient(
-        _age(row.get("age")), _sex(row.get("sex")), found, _label(pathology) if pathology else None, differential
-    )
+    age, sex = _person(cell_text(row.get("age")), cell_text(row.get("sex")))
+    return Patient(age, sex, found, _label(pathology) if pathology else None, differential)
 
 
-def _list(cell: object, column: str) -> list[object]:
-    if isinstance(cell, str) and len(cell) <= MAX_CELL_CHARACTERS:
-        # Nearly every cell is a flat list of plain quoted words, which splits 30 times faster than it evaluates.
-        if cell.startswith("['") and cell.endswith("']") and "\\" not in cell:
-            items: list[object] = [*cell[2:-2].split("', '")]
-            if cell.count("'") == 2 * len(items):
-                return items
-        try:
-            cell = ast.literal_eval(cell.strip())
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            cell = None
+def _list(cell: object, column: str) -> list[Any]:
+    if isinstance(cell, str):
+        if len(cell) > MAX_CELL_CHARACTERS:
+            raise InputError(f"{column} is over {MAX_CELL_CHARACTERS:,} characters")
+        cell = parse_literal(cell)
     if not isinstance(cell, list):
         raise InputError(f"{column} is not a list such as ['a', 'b']")
     return cell
 
 
-def _differential(entries: list[object]) -> tuple[str, ...]:
-    ranked = []
+def _evidences(codes: list[Any]) -> tuple[str, ...]:
+    try:
+        return tuple(map(_evidence_codes().__getitem__, codes))
+    except KeyError as error:
+        raise InputError(f"unknown evidence {cell_text(error.args[0])[:60]}") from None
+    except TypeError:
+        raise InputError("EVIDENCES must hold codes such as 'E_91'") from None
+
+
+def _differential(entries: list[Any]) -> tuple[str, ...]:
+    if set(map(type, entries)) == {str}:
+        return tuple(map(_label, entries))
+    ranked: list[tuple[float, str]] = []
     for entry in entries:
         match entry:
+            case [name, share] if type(name) is str and type(share) in (float, int) and abs(share) < math.inf:
+                ranked.append((-share, _label(name)))
             case str():
-                ranked.append((0.0, _label(entry)))
-            case [str(name), int(probability) | float(probability)]:
-                ranked.append((-probability, _label(name)))
+                ranked.append((0, _label(entry)))
             case _:
                 raise InputError("DIFFERENTIAL_DIAGNOSIS must hold names, or pairs of a name and a probability")
-    return tuple(name for _, name in sorted(ranked, key=lambda pair: pair[0]))
+    ranked.sort(key=itemgetter(0))
+    return tuple(map(itemgetter(1), ranked))
 
 
-def _age(cell: object) -> int:
-    try:
-        age = float(str(cell))
-    except ValueError:
-        age = -1
-    if not 0 <= age <= MAX_AGE:
+@lru_cache(maxsize=1024)
+def _person(age_cell: str, sex_cell: str) -> tuple[int, Sex]:
+    age, sex = parse_age(age_cell), parse_sex(sex_cell)
+    if age is None:
         raise InputError(f"AGE must be a number from 0 to {MAX_AGE}")
-    return int(age)
+    if sex is None:
+        raise InputError("SEX must be F or M")
+    return int(age), sex
 
 
-def _sex(cell: object) -> Sex:
-    match str(cell).strip().upper():
-        case "F" | "FEMALE":
-            return "F"
-        case "M" | "MALE":
-            return "M"
-    raise InputError("SEX must be F or M")
-
-
+@lru_cache(maxsize=1024)
 def _label(name: str) -> str:
     try:
         return _label_spellings()[name.casefold()]

@@ -1,9 +1,7 @@
 """DDXPlus patients to files of text reports that Hugging Face `datasets` loads, in bounded memory."""
 
-import json
 import random
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal
 
 from ddxkit.ddxplus.modifications import Paraphraser, Shares, modified_reports, offline_paraphrases
-from ddxkit.ddxplus.patients import MAX_CELL_CHARACTERS, Patient, parse_patient
+from ddxkit.ddxplus.patients import Patient, parse_patient
 from ddxkit.ddxplus.questions import Questionnaire
 from ddxkit.ddxplus.splits import PER_DISEASE, balanced, find_splits
 from ddxkit.errors import InputError
@@ -139,12 +137,6 @@ class _Job:
 def _parse(row: Row) -> Patient:
     if row.error:
         raise InputError(row.error)
-    cell = row.cells.get("differential_diagnosis")
-    # The official files' pairs of a name and a probability are JSON but for their quotes, and ten times quicker so.
-    if isinstance(cell, str) and cell.startswith("[['") and len(cell) <= MAX_CELL_CHARACTERS and '"' not in cell:
-        with suppress(ValueError, TypeError, LookupError, RecursionError):
-            pairs = sorted(json.loads(cell.replace("'", '"')), key=lambda pair: -pair[1])
-            row.cells["differential_diagnosis"] = [name for name, _ in pairs]
     return parse_patient(row.cells)
 
 

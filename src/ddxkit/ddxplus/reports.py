@@ -1,6 +1,7 @@
 """A patient as a first-person report, in the layout of Sadi et al.'s Figure 3."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from ddxkit.ddxplus.catalogue import evidences
 from ddxkit.ddxplus.patients import Patient
@@ -10,11 +11,9 @@ SYMPTOMS_HEADING = "Symptoms:"
 
 
 def render(patient: Patient) -> str:
-    catalogue = evidences()
-    said = [evidence for code in patient.evidences if (evidence := catalogue[code]).sentence]
-    history = [evidence.sentence for evidence in said if evidence.is_history]
-    symptoms = [evidence.sentence for evidence in said if not evidence.is_history]
-    return lay_out(patient, history, symptoms)
+    history, symptoms = _sentences()
+    codes = patient.evidences
+    return lay_out(patient, filter(None, map(history.get, codes)), filter(None, map(symptoms.get, codes)))
 
 
 def lay_out(patient: Patient, history: Iterable[str], symptoms: Iterable[str]) -> str:
@@ -22,9 +21,16 @@ def lay_out(patient: Patient, history: Iterable[str], symptoms: Iterable[str]) -
         [
             "A patient lists their medical history and symptoms below.",
             f"Sex: {'Female' if patient.sex == 'F' else 'Male'}, Age: {patient.age}",
-            HISTORY_HEADING,
-            *(f"- {sentence}" for sentence in history),
-            SYMPTOMS_HEADING,
-            *(f"- {sentence}" for sentence in symptoms),
+            "\n- ".join([HISTORY_HEADING, *history]),
+            "\n- ".join([SYMPTOMS_HEADING, *symptoms]),
         ]
     )
+
+
+@cache
+def _sentences() -> tuple[dict[str, str], dict[str, str]]:
+    """Those of the history and those of the symptoms, by evidence code."""
+    history, symptoms = dict[str, str](), dict[str, str]()
+    for code, evidence in evidences().items():
+        (history if evidence.is_history else symptoms)[code] = evidence.sentence
+    return history, symptoms

@@ -1,14 +1,13 @@
 """A list of diagnoses from one cell: a real list, a JSON or Python literal, or prose."""
 
-import ast
-import json
+import math
 import re
-import warnings
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from ddxkit.errors import InputError
+from ddxkit.files.literals import parse_literal
 from ddxkit.files.prose import BRACKETED_CODE, split_prose
 from ddxkit.files.rows import cell_text, column_key
 
@@ -50,8 +49,13 @@ def parse_differential(cell: object) -> tuple[Entry, ...]:
     if set(map(type, cell)) == {str}:
         return tuple([text_entry(name) for item in cell if (name := item.strip())])
     if all(isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[1], int | float) for item in cell):
-        cell = [name for name, _ in sorted(cell, key=lambda pair: -pair[1])]
+        cell = [name for name, _ in sorted(cell, key=lambda pair: _rank(pair[1]))]
     return tuple(entry for entry in map(_entry, cell) if entry.name)
+
+
+def _rank(probability: float) -> float:
+    """NaN, a data frame's missing value, goes last: left in, it would scramble the order of the others."""
+    return math.inf if isinstance(probability, float) and math.isnan(probability) else -probability
 
 
 def parse_codes(cell: object) -> tuple[str, ...]:
@@ -65,15 +69,9 @@ def _parse_text(text: str) -> object:
     literal = fenced[1].strip() if "```" in text and (fenced := _FENCE.search(text)) else text
     if not re.match(r"\[\s*[\]\[({'\"]|\{", literal):
         return split_prose(text.strip("[]") if text[:1] + text[-1:] == "[]" else text)
-    try:
-        return json.loads(literal)
-    except (ValueError, RecursionError):
-        pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(re.sub(r"(?<=[^\s,\[]')\s+(?='[^\s,\]])", ", ", literal))  # NumPy omits commas.
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        raise InputError("the list starts like JSON but is damaged or cut short") from None
+    if (value := parse_literal(literal)) is None:
+        raise InputError("the list starts like JSON but is damaged or cut short")
+    return value
 
 
 def _unwrap(cell: Mapping[str, object]) -> object:
