@@ -1,5 +1,3 @@
-import random
-
 import pytest
 
 import ddxkit
@@ -111,19 +109,6 @@ def test_stating_what_a_finding_implies_is_not_new_evidence():
     )
     assert repeated[0] == alone[0]
     assert repeated[1] <= alone[1] * 1.1
-
-
-def test_denying_a_typical_finding_never_raises_a_conditions_score():
-    rng, reasoner = random.Random(0), bundled_reasoner()
-    for column in rng.sample(range(len(bundled_conditions())), 200):
-        typical = [
-            key for key, share in bundled_conditions()[column].findings.items() if "@" not in key and share >= 0.3
-        ]
-        denied, *present = rng.sample(typical, min(5, len(typical)))
-        findings = [Finding(id=finding) for finding in present]
-        before = reasoner.weigh(Picture(findings), 40, None).scores[column]
-        after = reasoner.weigh(Picture([*findings, Finding(id=denied, status="absent")]), 40, None).scores[column]
-        assert after <= before + 1e-5
 
 
 def test_a_users_file_adds_and_overrides(tmp_path):

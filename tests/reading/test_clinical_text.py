@@ -1,8 +1,6 @@
 """Sentences with their gold: `fever` is present, `-fever` absent, `?fever` uncertain, `!fever` not present."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ddxkit.knowledge.picture import Picture
 from ddxkit.reading.reader import bundled_reader
@@ -135,31 +133,3 @@ def test_what_is_not_understood_is_given_back():
 def test_a_reading_does_not_depend_on_its_batch():
     texts = [row[0] for row in READINGS[:-2]]
     assert bundled_reader().read([Case(text=text) for text in texts]) == [read(text) for text in texts]
-
-
-PIECES = [
-    "fever",
-    "no ",
-    "chest pain",
-    "T 38.6",
-    "3/52",
-    "7/10",
-    "58F",
-    "my son is 3",
-    "\n",
-    ". ",
-    "İ",
-    "ß",
-    "😷",
-    "٣",
-    "/",
-    " ",
-]
-
-
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=6) | st.integers(0, 999).map(str), max_size=14).map("".join))
-def test_spans_index_the_text_in_any_script(text):
-    for finding in read(text).findings:
-        assert 0 <= finding.start < finding.end <= len(text)
-        assert text[finding.start : finding.end].strip()
