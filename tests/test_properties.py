@@ -114,8 +114,6 @@ def test_denying_a_typical_finding_never_raises_a_conditions_score():
             ]
             person = rng.choice([None, 0.1, 7, 40, 90]), rng.choice([None, "F", "M"])
             pictures = Picture(findings), Picture([*findings, Finding(id=denied, status="absent")])
-            if len(pictures[1].absent) < len(pictures[0].absent):
-                continue  # The next test has this case.
             before, after = (reasoner.weigh(picture, *person).scores[column] for picture in pictures)
             assert after <= before + 1e-4, (condition.name, denied, [(f.id, f.status) for f in findings])
             lowered += after < before
@@ -123,7 +121,6 @@ def test_denying_a_typical_finding_never_raises_a_conditions_score():
     assert lowered > 0.7 * tried > 1000
 
 
-@pytest.mark.xfail(reason="one wide denial replaces several narrow ones, which together weighed more", strict=True)
 def test_a_wide_denial_after_narrow_ones_does_not_raise_the_score():
     column = [condition.name for condition in bundled_conditions()].index("Cervical ectropion")
     denials = [Finding(id=key, status="absent") for key in ("bleeding_after_sex", "bleeding_between_periods")]

@@ -61,14 +61,14 @@ class Reasoner:
         settings, likelihoods = self.settings, self.likelihoods
         present = [f for f in (*picture.present, *picture.uncertain) if f not in DURATIONS and self.rows_of(f)]
         durations = [finding for finding in picture.present if finding in DURATIONS]
-        absent = [finding for finding in picture.absent if finding in self.table.rows and finding not in DURATIONS]
-        thoroughness = min((len(present) + len(absent) / 2) / _TYPICAL_NOTE, 2) ** 0.5
-        denials = np.log1p(-_DENIAL_TRUST * self.table.frequency[[self.table.rows[finding] for finding in absent]])
+        denied = sorted((picture.denied & self.table.rows.keys()).difference(DURATIONS))
+        absent = [finding for finding in picture.absent if finding in denied]
+        thoroughness = min((len(present) + len(denied) / 2) / _TYPICAL_NOTE, 2) ** 0.5
         terms = np.concatenate(
             [
                 self._present_terms(present, picture, thoroughness),
                 self._duration_terms(durations),
-                settings.absent * denials,
+                settings.absent * self._denial_terms(absent, denied),
             ]
         )
         scores = self._prior(age, sex) + self._context(picture) + terms.sum(axis=0)
@@ -119,6 +119,16 @@ class Reasoner:
                 ]
                 if sided:
                     terms[index] += settings.side * np.clip(sum(sided), -1.6, 1.1)
+        return terms
+
+    def _denial_terms(self, widest: list[str], denied: list[str]) -> Matrix:
+        """A wide denial stands for the narrower ones under it, so it weighs at least what they do together."""
+        implied, frequency = vocabulary().implied, self.table.frequency
+        terms: Matrix = np.log1p(-_DENIAL_TRUST * frequency[[self.table.rows[finding] for finding in widest]])
+        for place, wide in enumerate(widest if len(denied) > len(widest) else ()):
+            if under := [finding for finding in denied if finding != wide and wide in implied(finding)]:
+                next_widest = [finding for finding in under if len(implied(finding).intersection(under)) == 1]
+                terms[place] = np.minimum(terms[place], self._denial_terms(next_widest, under).sum(axis=0))
         return terms
 
     def _duration_terms(self, durations: list[str]) -> Matrix:
