@@ -23,6 +23,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 import ddxkit
 from ddxkit.ddxplus.patients import Patient
 from ddxkit.errors import InputError
+from ddxkit.models.classifier import backends
 from ddxkit.models.classifier.inputs import Windows, with_person
 from ddxkit.schema import Case, Finding
 from ddxkit.training.classifier.batches import batches
@@ -141,6 +142,29 @@ def test_the_pipeline_the_export_and_the_fallback_agree(trained, model, tmp_path
     assert exported[0] == pytest.approx(expected, abs=2e-4)
     assert exported == [pytest.approx(scores, abs=2e-4) for scores in direct]
     assert "pipeline_tag: text-classification" in (trained / "README.md").read_text()
+
+
+@pytest.mark.parametrize("windows_a_pass", [1, 8], ids=["as on a CPU", "as on a GPU"])
+def test_pytorch_gives_a_note_the_same_logits_in_any_batch(trained, monkeypatch, windows_a_pass):
+    monkeypatch.setattr(Classifier, "_windows_a_pass", lambda *_: windows_a_pass)
+    classifier = Classifier.trained(str(trained))
+    texts = [
+        f"{FILLER * (place % 7)}I have {cue}" + " ." * (place % 5) for place, cue in enumerate([*CUES.values()] * 3)
+    ]
+    together = classifier.predict(texts)
+    np.testing.assert_array_equal(together, [classifier.predict([text])[0] for text in texts])
+    np.testing.assert_allclose(together, backends.onnx_backend(trained, classifier.windows.size)(texts), atol=1e-3)
+
+
+@pytest.mark.parametrize(("device", "choice", "moves"), [("cuda", "", 1), ("cuda", "onnx", 0), ("cpu", "", 0)])
+def test_a_gpu_is_used_where_there_is_one(trained, monkeypatch, device, choice, moves):
+    moved = []
+    monkeypatch.setenv("DDX_CLASSIFIER_BACKEND", choice)
+    monkeypatch.setattr(shutil, "which", lambda tool: tool == "nvidia-smi")
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device(device))
+    monkeypatch.setattr(Classifier, "to", lambda self, target: moved.append(target.type) or self)
+    assert ddxkit.diagnose("I have rash.", model=ddxkit.load(trained)).differential[0].label == "Eczema"
+    assert moved == ["cuda"] * moves
 
 
 def test_a_symptom_counts_wherever_it_stands_in_a_long_note(model):

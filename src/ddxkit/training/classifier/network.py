@@ -1,5 +1,6 @@
 """A Hugging Face sequence classifier that reads notes of any length."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,13 @@ from ddxkit.models.classifier.inputs import MAX_TOKENS, Windows
 
 Note = list[list[int]]
 
-_TOKENS_A_PASS = 4096
+_TOKENS_A_GPU_PASS = 4096
 _SHAPES_APART = 8  # Few distinct lengths let the matrix kernels be reused.
 _OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer")
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 class Classifier(nn.Module):
@@ -47,7 +52,7 @@ class Classifier(nn.Module):
 
     @classmethod
     def trained(cls, name: str) -> "Classifier":
-        return cls(name).to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        return cls(name).to(best_device())
 
     @classmethod
     def untrained(cls, encoder: str, labels: Sequence[str]) -> "Classifier":
@@ -63,7 +68,7 @@ class Classifier(nn.Module):
         """Each label's highest logit in any of a note's windows."""
         windows = [ids for note in notes for ids in note]
         lengths = np.array([len(ids) for ids in windows])
-        width = min(lengths.max() + -lengths.max() % _SHAPES_APART, self.windows.size)
+        width = self._width(lengths.max())
         mask = np.arange(width) < lengths[:, None]
         padded = np.full(mask.shape, self.tokenizer.pad_token_id)
         padded[mask] = np.concatenate(windows)
@@ -74,17 +79,30 @@ class Classifier(nn.Module):
         return torch.stack([rows.amax(0) for rows in torch.split(logits, [len(note) for note in notes])])
 
     def predict(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Rounding varies with the shape of a pass, so that shape depends on a window's own length alone."""
         notes = self.windows.of(texts)
-        windows = sorted(((ids, place) for place, note in enumerate(notes) for ids in note), key=lambda w: -len(w[0]))
+        by_width = defaultdict(list)
+        for place, note in enumerate(notes):
+            for ids in note:
+                by_width[self._width(len(ids))].append((ids, place))
         logits = np.full((len(notes), self.model.config.num_labels), -np.inf, np.float32)
         self.eval()
         with torch.inference_mode():
-            while windows:
-                count = max(_TOKENS_A_PASS // len(windows[0][0]), 1)
-                batch, windows = windows[:count], windows[count:]
-                rows = self([[ids] for ids, _ in batch]).cpu().numpy()
-                np.maximum.at(logits, [place for _, place in batch], rows)
+            for width, windows in by_width.items():
+                size = self._windows_a_pass(width)
+                # Beyond a lone window, a pass ends with a padded filler: without padding, another kernel would run.
+                for start in range(0, len(windows), max(size - 1, 1)):
+                    batch = windows[start : start + max(size - 1, 1)]
+                    fillers = [[batch[0][0][:1]]] * (size - len(batch))
+                    rows = self([*([ids] for ids, _ in batch), *fillers])[: len(batch)].cpu().numpy()
+                    np.maximum.at(logits, [place for _, place in batch], rows)
         return logits
+
+    def _width(self, length: int) -> int:
+        return min(length + -length % _SHAPES_APART, self.windows.size)
+
+    def _windows_a_pass(self, width: int) -> int:
+        return 1 if self.model.device.type == "cpu" else _TOKENS_A_GPU_PASS // width
 
     def head_parameters(self) -> Iterator[nn.Parameter]:
         """Those above the encoder's last layer."""
