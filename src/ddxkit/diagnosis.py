@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 
 from pydantic import ValidationError
 
+from ddxkit.batches import batches
 from ddxkit.errors import InputError
 from ddxkit.files.cases import CaseRecord
 from ddxkit.files.demographics import parse_age, parse_sex
@@ -13,7 +13,7 @@ from ddxkit.models import DEFAULT_MODEL, load
 from ddxkit.models.protocol import Model
 from ddxkit.schema import MAX_NOTE_CHARACTERS, Assessment, Case
 
-_CASES_A_BATCH = 256
+CASES_A_BATCH = 512
 _CHARACTERS_A_BATCH = 1_000_000
 
 _loaded = lru_cache(maxsize=4)(load)
@@ -47,27 +47,19 @@ def diagnose(
     return assessment
 
 
-def diagnose_records(
-    records: Iterable[CaseRecord], model: Model, *, top: int | None = None, threshold: float = 0.5
-) -> Iterator[Assessment]:
-    """One assessment a row, in order and in bounded memory. A bad row gives an `error` in its place."""
-    for batch in _batches(iter(records)):
-        assessments = iter(model.assess([record.case for record in batch if record.case], top=top, threshold=threshold))
-        for record in batch:
-            assessment = next(assessments) if record.case else record.failure(model.name)
-            if record.case and assessment.status == "error":
-                assessment.reason = f"row {record.row.number}: {assessment.reason}"
-            yield assessment
+def record_batches(records: Iterable[CaseRecord]) -> Iterator[list[CaseRecord]]:
+    return batches(records, CASES_A_BATCH, _CHARACTERS_A_BATCH, lambda each: len(each.case.text) if each.case else 0)
 
 
-def _batches(records: Iterator[CaseRecord]) -> Iterator[list[CaseRecord]]:
-    while True:
-        batch, characters = [], 0
-        for record in islice(records, _CASES_A_BATCH):
-            batch.append(record)
-            characters += len(record.case.text) if record.case else 0
-            if characters > _CHARACTERS_A_BATCH:
-                break
-        if not batch:
-            return
-        yield batch
+def assess_records(
+    records: list[CaseRecord], model: Model, *, top: int | None = None, threshold: float = 0.5
+) -> list[Assessment]:
+    """One assessment a row, in order. A bad row gives an `error` in its place."""
+    cases = [record.case for record in records if record.case]
+    answers = iter(model.assess(cases, top=top, threshold=threshold))
+    assessments = []
+    for record in records:
+        assessments.append(assessment := next(answers) if record.case else record.failure(model.name))
+        if record.case and assessment.status == "error":
+            assessment.reason = f"{record.row.place}: {assessment.reason}"
+    return assessments

@@ -24,6 +24,14 @@ _TOKENS_A_BATCH = 512  # Small enough for the activations to stay in the process
 Batch = tuple[list[int], list[NDArray[Any]]]
 
 
+def open_session(path: Path, threads: int = 1) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Idle threads would otherwise spin on cores that the Python between two calls needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+
+
 def group_by_length(token_ids: Sequence[Sequence[int]]) -> Iterator[list[int]]:
     """Batches of places in `token_ids`, each holding texts of one length."""
     by_length = defaultdict(list)
@@ -41,14 +49,10 @@ class TextEncoder:
     A small model gives each core batches of its own. The cores share each batch of a `large` one.
     """
 
-    def __init__(self, folder: Path, threads: int = 0, *, large: bool = False) -> None:
+    def __init__(self, folder: Path, *, large: bool = False) -> None:
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._large = large
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = core_count() if large else 1
-        # Idle threads would otherwise spin on cores that the Python between two calls needs.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(str(folder / MODEL_FILE), options, ["CPUExecutionProvider"])
+        self._session = open_session(folder / MODEL_FILE, core_count() if large else 1)
 
     def batches(self, token_ids: Sequence[Sequence[int]]) -> Iterator[Batch]:
         """For each batch, its places in `token_ids` and the model's outputs, with a row for each place.

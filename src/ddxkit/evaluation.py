@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 
+from ddxkit.diagnosis import record_batches
 from ddxkit.errors import InputError
 from ddxkit.files.cases import CaseRecord, Columns, read_cases
 from ddxkit.files.differentials import Entry
@@ -17,6 +17,7 @@ from ddxkit.files.tables import require_column
 from ddxkit.icd.coder import Coder
 from ddxkit.models import DEFAULT_MODEL, load
 from ddxkit.models.protocol import Model
+from ddxkit.reading.memory import SentenceMemory
 from ddxkit.schema import Assessment, Diagnosis
 from ddxkit.scoring.answers import Answers
 from ddxkit.scoring.gold import GoldBuilder, GoldSet, check_gold, group_of
@@ -25,8 +26,6 @@ from ddxkit.scoring.lists import ListsBuilder, Names
 from ddxkit.scoring.report import report_path, write_report
 from ddxkit.scoring.results import Leaderboard
 from ddxkit.scoring.study import TOPS, Rules, Study
-
-CASES_PER_BATCH = 256
 
 
 @runtime_checkable
@@ -65,9 +64,11 @@ def evaluate(
     uses_threshold = model.labels is not None and top is None
     rules = Rules(top, gold_top, depth, match, resamples, threshold if uses_threshold else None)
     run = _Run(model, rules, columns or Columns(), by, display_name(cases))
-    records = run.usable(read_cases(cases, columns=columns, encoding=encoding), keep_seen)
-    while batch := list(islice(records, CASES_PER_BATCH)):
-        run.assess(batch)
+    records = run.usable(read_cases(cases, columns=columns, encoding=encoding, needs_gold=True), keep_seen)
+    memory = SentenceMemory()
+    for batch in record_batches(records):
+        with memory.shared():
+            run.assess(batch)
         if progress:
             progress(len(batch))
     study = Study.of(*run.finish(), run.names, rules, run.problems, coder, model.labels)

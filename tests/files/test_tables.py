@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from ddxkit.errors import InputError
 from ddxkit.files import sources
-from ddxkit.files.output import CsvWriter
+from ddxkit.files.output import csv_text
 from ddxkit.files.records import parquet_rows
 from ddxkit.files.tables import read_rows
 
@@ -152,14 +152,9 @@ def test_a_note_in_place_of_the_header_is_not_quoted(tmp_path):
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.text('=+-@\t\r\n",;|é a'), min_size=1, max_size=4))
 def test_written_cells_are_never_formulas_and_read_back(tmp_path_factory, texts):
-    stream = io.StringIO(newline="")
-    writer = CsvWriter(stream, ["id", "text"])
-    for text in texts:
-        writer.write(["x", text])
-    assert not any(
-        row[1].startswith(tuple("=+-@\t\r")) for row in csv.reader(io.StringIO(stream.getvalue(), newline=""))
-    )
-    path = saved(tmp_path_factory.getbasetemp(), "round.csv", stream.getvalue())
+    written = csv_text([["id", "text"], *(["x", text] for text in texts)])
+    assert not any(row[1].startswith(tuple("=+-@\t\r")) for row in csv.reader(io.StringIO(written, newline="")))
+    path = saved(tmp_path_factory.getbasetemp(), "round.csv", written)
     assert [row.text("text") for row in read_rows(path, ["text"])] == [text.strip() for text in texts]
 
 

@@ -1,4 +1,3 @@
-import io
 import json
 import re
 import subprocess
@@ -11,7 +10,7 @@ from fhirclient.models.bundle import Bundle
 
 import ddxkit
 from ddxkit import Assessment, Case, Diagnosis, Finding
-from ddxkit.formats.fhir import bundle, write_fhir
+from ddxkit.formats.fhir import bundle
 from ddxkit.schema import DISCLAIMER
 
 
@@ -55,12 +54,6 @@ def test_the_impression_refers_to_coded_conditions_in_rank_order():
 def test_sparse_assessments_are_valid(fields, kinds):
     resources = validated(bundle(Assessment(id=" ", model="llm:small", **fields)))
     assert [each["resourceType"] for each in resources.values()] == kinds
-
-
-def test_no_cases_are_an_empty_bundle():
-    stream = io.StringIO()
-    write_fhir([], stream, single=False)
-    assert validated(json.loads(stream.getvalue())) == {}
 
 
 def test_the_command_gives_a_bundle_for_a_note_and_a_bundle_of_bundles_for_a_file(tmp_path):

@@ -8,6 +8,7 @@ from ddxkit.cli.checklist import checklist
 from ddxkit.cli.code import code
 from ddxkit.cli.diagnose import diagnose
 from ddxkit.cli.evaluate import evaluate
+from ddxkit.cli.files import RayCommand
 from ddxkit.cli.interview import interview
 from ddxkit.cli.prepare import prepare
 from ddxkit.cli.score import score
@@ -24,10 +25,10 @@ def ddx() -> None:
     """Differential diagnosis from free text, ICD-10-CM coding and hierarchical scoring."""
 
 
-app.command()(diagnose)
+app.command(cls=RayCommand)(diagnose)
 app.command()(interview)
 app.command()(evaluate)
-app.command()(code)
+app.command(cls=RayCommand)(code)
 app.command()(score)
 app.command()(prepare)
 app.command()(train)

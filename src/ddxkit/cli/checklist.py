@@ -1,14 +1,13 @@
 """`ddx checklist`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ddxkit.cli import options
+from ddxkit.cli.messages import warn
 from ddxkit.cli.prepare import Seed
-from ddxkit.cli.score import PROBLEMS_SHOWN
 
 _TESTS = "typos, history, denials, third_person, reordering, irrelevant, letter_case"
 
@@ -45,7 +44,7 @@ def checklist(
     from ddxkit.behaviour.formats import write_page, write_tables
     from ddxkit.cli.progress import counter
     from ddxkit.files.cases import Columns
-    from ddxkit.files.output import open_output, printable
+    from ddxkit.files.output import open_output
     from ddxkit.models import DEFAULT_MODEL, load
     from ddxkit.scoring.report import report_path
 
@@ -74,8 +73,5 @@ def checklist(
             stream.write(results.model_dump_json(indent=2) + "\n")
         else:
             write_tables(results, stream)
-    for message in [*results.notes, *results.problems[:PROBLEMS_SHOWN]]:
-        print(f"ddx: {printable(message)}", file=sys.stderr)
-    if (hidden := len(results.problems) - PROBLEMS_SHOWN) > 0:
-        print(f"ddx: {hidden:,} more problems are listed by --format json", file=sys.stderr)
+    warn(results.notes, results.problems)
     raise typer.Exit(1 if results.problems else 0)

@@ -1,42 +1,34 @@
 """`ddx diagnose`."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import Annotated, get_args
 
 import typer
 
 from ddxkit.cli import options
+from ddxkit.cli.files import Ray, format_of, is_terminal, run_job
 from ddxkit.errors import InputError
-
-if TYPE_CHECKING:
-    from ddxkit.schema import Assessment
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    jsonl = "jsonl"
-    csv = "csv"
-    fhir = "fhir"
+from ddxkit.formats import AssessmentFormat
 
 
 def diagnose(
     text: Annotated[str | None, typer.Argument(help="The note. Without it or --input, standard input is read.")] = None,
-    cases: Annotated[Path | None, typer.Option("--input", "-i", help="A case file or a DDXPlus patient file.")] = None,
+    cases: Annotated[
+        Path | None, typer.Option("--input", "-i", help="A case file, a DDXPlus file, or a folder of them.")
+    ] = None,
     output: options.Output = None,
     model: options.ModelName = None,
     top: Annotated[int | None, typer.Option(min=1, help="How many diagnoses to give.")] = None,
     form: Annotated[
-        Format | None, typer.Option("--format", "-f", help="By default, --output's ending, or a table.")
+        AssessmentFormat | None, typer.Option("--format", "-f", help="By default, --output's ending, or a table.")
     ] = None,
     age: options.Age = None,
     sex: options.Sex = None,
     threshold: options.Threshold = 0.5,
     conditions: options.Conditions = None,
     base_url: options.BaseUrl = None,
+    ray: Ray = None,
     encoding: options.Encoding = "utf-8",
     text_column: options.TextColumn = "text",
     id_column: options.IdColumn = "id",
@@ -45,34 +37,28 @@ def diagnose(
 ) -> None:
     """Give the ranked differential diagnosis of a note, or of each case in a file."""
     from ddxkit import diagnosis
-    from ddxkit.files.cases import Columns, read_cases
+    from ddxkit.files.cases import Columns
     from ddxkit.files.output import open_output
+    from ddxkit.formats.assessments import layout
     from ddxkit.models import DEFAULT_MODEL, load
 
     if cases and (text is not None or age or sex):
         raise InputError("--input takes its notes, ages and sexes from the file: leave out TEXT, --age and --sex")
-    form = form or _format_of(output)
-    note = None if cases else _standard_input(encoding) if text in (None, "-") else text
-    chosen = load(model or DEFAULT_MODEL, conditions=conditions, base_url=base_url)
-    failed: list[str] = []
-    with open_output(output, inputs=[path for path in (cases, conditions) if path]) as stream:
-        if cases:
-            columns = Columns(text=text_column, id=id_column, age=age_column, sex=sex_column)
-            records = read_cases(cases, columns=columns, encoding=encoding, with_gold=False)
-            assessments = diagnosis.diagnose_records(records, chosen, top=top, threshold=threshold)
-            _write(_watched(assessments, failed, quiet=stream.isatty()), stream, form, single=False)
-        else:
-            assessment = diagnosis.diagnose(note or "", age=age, sex=sex, model=chosen, top=top, threshold=threshold)
-            _write([assessment], stream, form, single=True)
-    if failed:
-        raise typer.Exit(1)
+    if ray and not cases:
+        raise InputError("--ray needs a file or a folder of cases: name it with --input")
+    form, model = form or format_of(output, get_args(AssessmentFormat)), model or DEFAULT_MODEL
+    if cases:
+        from ddxkit.jobs.diagnosing import DiagnoseJob
 
-
-def _format_of(output: Path | None) -> Format:
-    ending = Path(output.name.lower().removesuffix(".gz")).suffix[1:] if output else ""
-    if ending in ("xlsx", "parquet", "tsv"):
-        raise InputError(f"cannot write .{ending} files: name a .csv, .json or .jsonl file")
-    return Format(ending) if ending in Format.__members__ else Format.table
+        columns = Columns(text=text_column, id=id_column, age=age_column, sex=sex_column)
+        on_terminal = is_terminal(output) and not ray
+        job = DiagnoseJob(cases, columns, encoding, model, conditions, base_url, top, threshold, form, on_terminal)
+        run_job("Diagnosing", job, output, ray)
+    note = _standard_input(encoding) if text is None or text == "-" else text
+    chosen = load(model, conditions=conditions, base_url=base_url)
+    with open_output(output, inputs=filter(None, [conditions])) as stream:
+        assessment = diagnosis.diagnose(note, age=age, sex=sex, model=chosen, top=top, threshold=threshold)
+        stream.write(layout(form, single=True, on_terminal=is_terminal(output)).whole([assessment]))
 
 
 def _standard_input(encoding: str) -> str:
@@ -87,37 +73,3 @@ def _standard_input(encoding: str) -> str:
         if len(note) > MAX_NOTE_CHARACTERS:
             break
     return note
-
-
-def _watched(assessments: Iterable["Assessment"], failed: list[str], quiet: bool) -> Iterator["Assessment"]:
-    from ddxkit.cli.progress import counter
-
-    with counter("Diagnosing", hidden=quiet) as advance:
-        for assessment in assessments:
-            if assessment.status == "error":
-                failed[:] = [assessment.id]
-                print(f"ddx: {assessment.reason}", file=sys.stderr)
-            advance(1)
-            yield assessment
-
-
-def _write(assessments: Iterable["Assessment"], stream: TextIO, form: Format, single: bool) -> None:
-    from ddxkit.formats import streams
-
-    if form is Format.table:
-        from ddxkit.formats.terminal import write_tables
-
-        write_tables(assessments, stream, with_ids=not single)
-    elif form is Format.fhir:
-        from ddxkit.formats.fhir import write_fhir
-
-        write_fhir(assessments, stream, single=single)
-    elif form is Format.json and single:
-        stream.writelines(assessment.model_dump_json(indent=2) + "\n" for assessment in assessments)
-    else:
-        writers = {
-            Format.json: streams.write_json_array,
-            Format.jsonl: streams.write_jsonl,
-            Format.csv: streams.write_csv,
-        }
-        writers[form](assessments, stream)

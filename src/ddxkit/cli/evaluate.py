@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ddxkit.cli import options
-from ddxkit.cli.coders import chosen_coder
 from ddxkit.cli.score import show
+from ddxkit.icd.choice import CoderChoice
 
 
 def evaluate(
@@ -58,7 +58,7 @@ def evaluate(
                 resamples=resamples,
                 by=by,
                 keep_seen=keep_seen,
-                coder=chosen_coder(overrides, retriever, reranker, base_url, encoding),
+                coder=CoderChoice(overrides, retriever, reranker, base_url, encoding).own(),
                 report=report,
                 columns=Columns(
                     text_column, id_column, age_column, sex_column, diagnosis_column, differential_column, code_column

@@ -20,7 +20,7 @@ def interview(
 ) -> None:
     """Narrow a differential by answering its best questions: y, n, ? (don't know) or q (stop)."""
     from ddxkit.diagnosis import make_case
-    from ddxkit.formats.terminal import write_tables
+    from ddxkit.formats.assessments import layout
     from ddxkit.interview import Interview
     from ddxkit.models import load
 
@@ -43,7 +43,8 @@ def interview(
         leaders = (f"{entry.name} {entry.probability:.0%}" for entry in session.assessment.differential[:3])
         print(f"  Now: {', '.join(leaders)}", file=sys.stderr)
     print(file=sys.stderr)
-    write_tables([session.assessment.model_copy(update={"questions": []})], sys.stdout, with_ids=False)
+    table = layout("table", single=True, on_terminal=sys.stdout.isatty())
+    print(table.whole([session.assessment.model_copy(update={"questions": []})]), end="")
 
 
 def _ask(prompt: str) -> str | None:

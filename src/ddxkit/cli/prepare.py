@@ -1,12 +1,12 @@
 """`ddx prepare`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ddxkit.cli import options
+from ddxkit.cli.messages import say
 
 Paraphrase = Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Training reports to paraphrase.")]
 Diversify = Annotated[
@@ -46,7 +46,6 @@ def prepare(
     from ddxkit.cli.progress import counter
     from ddxkit.ddxplus import preparing
     from ddxkit.ddxplus.modifications import Shares
-    from ddxkit.files.output import printable
 
     settings = preparing.Settings(
         form=form,
@@ -64,5 +63,5 @@ def prepare(
     for split in outcome.splits:
         print(f"{split.path}: {split.written:,} of {split.read:,} patients")
     for message in outcome.messages():
-        print(f"ddx: {printable(message)}", file=sys.stderr)
+        say(message)
     raise typer.Exit(1 if outcome.bad_rows else 0)

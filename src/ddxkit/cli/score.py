@@ -1,18 +1,17 @@
 """`ddx score`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from ddxkit.cli import options
-from ddxkit.cli.coders import chosen_coder
+from ddxkit.cli.messages import warn
+from ddxkit.icd.choice import CoderChoice
 
 if TYPE_CHECKING:
     from ddxkit.scoring.results import Leaderboard
 
-PROBLEMS_SHOWN = 20
 _FORMATS = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 
 
@@ -56,7 +55,7 @@ def score(
             match=match,
             resamples=resamples,
             by=by,
-            coder=chosen_coder(overrides, retriever, reranker, base_url, encoding),
+            coder=CoderChoice(overrides, retriever, reranker, base_url, encoding).own(),
             report=report,
             columns=Columns(
                 id=id_column, diagnosis=diagnosis_column, differential=differential_column, code=code_column
@@ -75,12 +74,3 @@ def show(board: "Leaderboard", format_: str | None, output: Path | None, stream:
     write_leaderboard(board, format_ or _FORMATS.get(output.suffix.lower() if output else "", "table"), stream)
     stream.flush()
     warn(board.notes, board.problems)
-
-
-def warn(notes: list[str], problems: list[str]) -> None:
-    from ddxkit.files.output import printable
-
-    hidden = len(problems) - PROBLEMS_SHOWN
-    more = [f"{hidden:,} more problems are listed by --format json"] if hidden > 0 else []
-    for message in [*notes, *problems[:PROBLEMS_SHOWN], *more]:
-        print(f"ddx: {printable(message)}", file=sys.stderr)

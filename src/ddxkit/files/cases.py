@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ddxkit.errors import InputError
 from ddxkit.files.demographics import parse_age, parse_sex
 from ddxkit.files.differentials import Entry, parse_codes, parse_differential
+from ddxkit.files.folders import read_all_rows
 from ddxkit.files.grids import HEADER_SEARCH_ROWS
 from ddxkit.files.rows import Row, cell_text, column_key
 from ddxkit.files.sources import Source, display_name
@@ -79,13 +80,16 @@ def read_cases(
     encoding: str = "utf-8",
     with_gold: bool = True,
     needs_gold: bool = False,
+    or_folder: bool = False,
 ) -> Iterator[CaseRecord]:
     """Stream a case file or a DDXPlus patient file. A row without an id gets its place among the rows, from 1.
 
     Gold is left unread unless `with_gold`. With `needs_gold`, a file that has no column of it is refused.
+    With `or_folder`, a folder's tables are read as one.
     """
     columns = columns or Columns()
-    rows = read_rows(source, [columns.text, "evidences"], encoding=encoding, option="--text-column")
+    read = read_all_rows if or_folder else read_rows
+    rows = read(source, [columns.text, "evidences"], encoding=encoding, option="--text-column")
     head = list(islice(rows, HEADER_SEARCH_ROWS))
     columns.require_chosen(head, display_name(source))
     if needs_gold:
@@ -98,7 +102,7 @@ def read_cases(
         try:
             _fill(record, columns, with_gold)
         except InputError as error:
-            record.error = f"row {row.number}: {error}"
+            record.error = f"{row.place}: {error}"
         yield record
 
 

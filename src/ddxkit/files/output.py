@@ -28,12 +28,11 @@ def open_output(path: Path | None, *, inputs: Iterable[str | Path] = ()) -> Iter
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         yield sys.stdout
         return
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+    if not is_replaceable(path):
         with path.open("w", encoding="utf-8", newline="") as stream:
             yield stream
         return
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is also the input: write to another file")
+    refuse_overwriting(path, inputs)
     target = path.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
@@ -52,21 +51,28 @@ def open_output(path: Path | None, *, inputs: Iterable[str | Path] = ()) -> Iter
         partial.unlink(missing_ok=True)
 
 
+def is_replaceable(path: Path) -> bool:
+    """Standard output, a pipe and a device are not."""
+    return str(path) != "-" and (path.is_file() or not path.exists())
+
+
+def refuse_overwriting(path: Path, inputs: Iterable[str | Path]) -> None:
+    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is also the input: write to another file")
+
+
 def printable(text: str) -> str:
     """Control characters from a file must not drive the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-class CsvWriter:
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """Puts an apostrophe before text that a spreadsheet would run. The table reader takes it off again."""
-
-    def __init__(self, stream: TextIO, header: Iterable[str]) -> None:
-        self._writer = csv.writer(stream, lineterminator="\n")
-        # With this line end the csv module leaves a lone carriage return unquoted, which would split the row.
-        self._quoting_writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        self.write(header)
-
-    def write(self, cells: Iterable[object]) -> None:
+    text = io.StringIO()
+    plain = csv.writer(text, lineterminator="\n")
+    # With this line end the csv module leaves a lone carriage return unquoted, which would split the row.
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for cells in rows:
         row = [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in cells]
-        has_return = any(isinstance(cell, str) and "\r" in cell for cell in row)
-        (self._quoting_writer if has_return else self._writer).writerow(row)
+        (quoting if any(isinstance(cell, str) and "\r" in cell for cell in row) else plain).writerow(row)
+    return text.getvalue()

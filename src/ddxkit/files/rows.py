@@ -43,11 +43,16 @@ class Row:
     cells: dict[str, object]
     error: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)  # column key -> the file's own spelling
+    file: str = ""  # within a folder of tables
 
     @classmethod
     def from_record(cls, number: int, record: Mapping[str, object]) -> "Row":
         keys, headers = _keyed(tuple(record))
         return cls(number, dict(zip(keys, record.values(), strict=True) if keys else record), None, headers)
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, row {self.number}" if self.file else f"row {self.number}"
 
     def get(self, column: str) -> object:
         return self.cells.get(column_key(column))

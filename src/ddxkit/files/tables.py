@@ -11,6 +11,10 @@ from ddxkit.files.rows import Row, column_key
 from ddxkit.files.sources import Source, decode_lines, display_name, open_bytes, refuse_inflated
 
 
+class EmptyTableError(InputError):
+    pass
+
+
 def read_rows(
     source: Source, expect: Sequence[str], *, encoding: str = "utf-8", option: str | None = None, required: bool = True
 ) -> Iterator[Row]:
@@ -26,7 +30,7 @@ def read_rows(
         rows = _rows(source, stream, suffix, keys, encoding)
         head = list(islice(rows, HEADER_SEARCH_ROWS))
         if not head:
-            raise InputError(f"{name} has no rows")
+            raise EmptyTableError(f"{name} has no rows")
         if not any(row.headers for row in head):
             raise InputError(f"{name}, row {head[0].number}: {head[0].error or 'no columns'}")
         if required:

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any, TextIO
+from typing import Any
 from uuid import uuid4
 
 from ddxkit import __version__
+from ddxkit.formats.layout import Layout, json_array, lines
 from ddxkit.schema import DISCLAIMER, Assessment, Diagnosis, Finding
 
 Resource = dict[str, Any]
@@ -35,17 +36,12 @@ def bundle_of_bundles(assessments: Iterable[Assessment]) -> Resource:
     return _collection(entry=entries) if entries else _collection()
 
 
-def write_fhir(assessments: Iterable[Assessment], stream: TextIO, *, single: bool) -> None:
-    """One case's Bundle or, written as they come, a Bundle of each case's."""
+def layout(single: bool) -> Layout[Assessment]:
+    """One case's Bundle, or a Bundle of each case's."""
     if single:
-        stream.writelines(json.dumps(bundle(each), indent=2, ensure_ascii=False) + "\n" for each in assessments)
-        return
-    stream.write(json.dumps(_collection()).removesuffix("}"))
-    count = 0
-    for count, assessment in enumerate(assessments, 1):
-        stream.write(",\n" if count > 1 else ', "entry": [\n')
-        stream.write(json.dumps(_entry(bundle(assessment)), ensure_ascii=False))
-    stream.write("\n]}\n" if count else "}\n")
+        return lines(lambda assessment: json.dumps(bundle(assessment), indent=2, ensure_ascii=False))
+    opening = json.dumps(_collection(entry=[])).removesuffix("]}")
+    return json_array(lambda assessment: json.dumps(_entry(bundle(assessment)), ensure_ascii=False), opening, "]}")
 
 
 class _Entries:

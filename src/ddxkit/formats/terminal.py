@@ -1,45 +1,49 @@
 """An assessment as a table for a person."""
 
-from collections.abc import Iterable
-from typing import TextIO
+import io
+import sys
+from collections.abc import Iterable, Iterator
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
 from ddxkit.files.output import printable
-from ddxkit.schema import DISCLAIMER, Assessment, Diagnosis
+from ddxkit.schema import Assessment, Diagnosis
 
 _URGENCY_STYLES = {"emergency": "bold red", "same_day": "yellow"}
 _REASONS_SHOWN = 4
 _UNREAD_SHOWN = 8
 
 
-def open_console(stream: TextIO) -> Console:
+def rendered(parts: Iterable[RenderableType], on_terminal: bool) -> str:
+    """With the width and the colours of the terminal on standard output, or else as plain text."""
+    file, width = (sys.stdout, None) if on_terminal else (io.StringIO(), 120)
     # With markup off, a note's own brackets stay text.
-    return Console(file=stream, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 120)
+    console = Console(file=file, markup=False, highlight=False, emoji=False, width=width)
+    with console.capture() as capture:
+        for part in parts:
+            console.print(part)
+    return capture.get()
 
 
-def write_tables(assessments: Iterable[Assessment], stream: TextIO, *, with_ids: bool) -> None:
-    console = open_console(stream)
-    for assessment in assessments:
-        if with_ids:
-            console.rule(Text(f"Case {_printable_lines(assessment.id)}"), align="left")
-        show(assessment, console)
-        console.print()
-    console.print(DISCLAIMER, style="dim")
+def tables(assessments: Iterable[Assessment], *, with_ids: bool, on_terminal: bool) -> str:
+    return rendered((part for assessment in assessments for part in _parts(assessment, with_ids)), on_terminal)
 
 
-def show(assessment: Assessment, console: Console) -> None:
+def _parts(assessment: Assessment, with_id: bool) -> Iterator[RenderableType]:
+    if with_id:
+        yield Rule(Text(f"Case {_printable_lines(assessment.id)}"), align="left")
     read = [("Patient", _patient(assessment))] if assessment.status != "error" else []
     for status in ("present", "absent", "uncertain"):
         read.append((status.capitalize(), ", ".join(f.name for f in assessment.findings if f.status == status)))
     more = len(assessment.unread) - _UNREAD_SHOWN
     read.append(("Not read", " | ".join(assessment.unread[:_UNREAD_SHOWN]) + f" | and {more} more" * (more > 0)))
-    _show_lines(read, console)
+    yield from _lines(read)
     if assessment.differential:
-        console.print(_differential(assessment))
+        yield _differential(assessment)
     dangers = (f"{entry.name} ({entry.icd10}, {chance(entry)})" for entry in assessment.do_not_miss)
     verdict = [
         (assessment.status.capitalize(), assessment.reason or ""),
@@ -50,10 +54,11 @@ def show(assessment: Assessment, console: Console) -> None:
     ]
     if assessment.model == "ddxplus" and assessment.status == "ok":
         verdict.append(("Scope", "This model knows only the 49 conditions of DDXPlus."))
-    _show_lines(verdict, console)
+    yield from _lines(verdict)
+    yield ""
 
 
-def _show_lines(lines: list[tuple[str, str]], console: Console) -> None:
+def _lines(lines: list[tuple[str, str]]) -> Iterator[Table]:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(style="bold", min_width=12)
     grid.add_column()
@@ -62,7 +67,7 @@ def _show_lines(lines: list[tuple[str, str]], console: Console) -> None:
             style = _URGENCY_STYLES.get("emergency" if title == "Red flags" else text.replace(" ", "_"), "")
             grid.add_row(title, Text(_printable_lines(text), style=style))
     if grid.rows:
-        console.print(grid)
+        yield grid
 
 
 def _differential(assessment: Assessment) -> Table:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ddxkit.encoder import onnxruntime  # type: ignore[attr-defined]
+from ddxkit.encoder import open_session
 from ddxkit.icd.ragged import best
 from ddxkit.icd.tables import Floats, Integers
 
@@ -19,9 +19,7 @@ class Space:
     """Its answers are those of comparing exactly with every vector, so they do not vary with the batch."""
 
     def __init__(self, vectors: NDArray[np.int8], folder: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._products = onnxruntime.InferenceSession(str(folder / PRODUCTS_FILE), options, ["CPUExecutionProvider"])
+        self._products = open_session(folder / PRODUCTS_FILE)
         self._vectors, self._norms = vectors, _norms(vectors)
         padding = (0, -len(vectors) % _STRIPE)
         self._operands = {

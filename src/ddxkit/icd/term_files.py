@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ddxkit.errors import InputError
 from ddxkit.files.differentials import parse_codes
+from ddxkit.files.folders import read_all_rows
 from ddxkit.files.grids import HEADER_SEARCH_ROWS
 from ddxkit.files.rows import Row, column_key
 from ddxkit.files.sources import STANDARD_INPUT, Source, display_name, read_lines
@@ -40,12 +41,12 @@ def read_names(
             raise InputError(f"{name} has no names")
         yield from map(NameRow, chain([first], names))
         return
-    rows = read_rows(source, columns, encoding=encoding, option="--text-column")
+    rows = read_all_rows(source, columns, encoding=encoding, option="--text-column")
     head = list(islice(rows, HEADER_SEARCH_ROWS))
     if id_key != "id":
         require_column(head, [id_key], name, "--id-column")
     for row in chain(head, rows):
-        error = row.error and f"{name}, row {row.number}: {row.error}"
+        error = row.error and f"{name}, {row.place}: {row.error}"
         yield NameRow(_first(row, columns), row.text(id_key) if id_key in row.headers else None, error)
 
 

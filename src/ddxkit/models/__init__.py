@@ -8,6 +8,10 @@ from ddxkit.models.protocol import Model
 DEFAULT_MODEL = "general"
 
 
+def is_classifier(name: str) -> bool:
+    return name not in ("general", "ddxplus") and not name.startswith("llm:")
+
+
 def load(
     name: str | Path = DEFAULT_MODEL, *, conditions: str | Path | None = None, base_url: str | None = None
 ) -> Model:

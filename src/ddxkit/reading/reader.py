@@ -1,10 +1,10 @@
 """A case's findings, age and sex."""
 
 import json
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -61,10 +61,12 @@ class Reader:
         """While the caller works on one step's readings, the encoder works on the next step's sentences."""
         memory = SentenceMemory.current()
         steps = batches(cases, _CASES_A_STEP, _CHARACTERS_A_STEP, lambda case: len(case.text))
-        started = (self._start(step, memory.of(self)) for step in steps)
-        # Taking them in pairs starts each step before the one ahead of it is finished.
-        for finish, _ in pairwise(chain(started, [list])):
-            yield finish()
+        started: deque[Callable[[], list[tuple[Case, Reading]]]] = deque()
+        for step in steps:
+            started.append(self._start(step, memory.of(self)))
+            if len(started) > 1:
+                yield started.popleft()()
+        yield from (finish() for finish in started)
 
     def _start(self, cases: list[Case], seen: dict[str, Tagged]) -> Callable[[], list[tuple[Case, Reading]]]:
         notes, fresh = [], []

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ddxkit.files.output import CsvWriter, printable
+from ddxkit.files.output import csv_text, printable
 from ddxkit.scoring.results import Leaderboard, Scores, SystemScores
 
 TITLES = {
@@ -128,10 +128,11 @@ def _csv(board: Leaderboard, stream: TextIO) -> None:
     metrics = present(board.systems, [*TITLES, *_RANKS])
     bounded = [metric for metric in metrics if metric in board.systems[0].intervals]
     bounds = [f"{metric}_{end}" for metric in bounded for end in ("low", "high")]
-    writer = CsvWriter(stream, ["name", "n", *metrics, *bounds, "signature"])
+    rows: list[list[object]] = [["name", "n", *metrics, *bounds, "signature"]]
     for system in board.systems:
         ends = [end for metric in bounded for end in system.intervals[metric]]
-        writer.write([system.name, system.n, *(getattr(system, metric) for metric in metrics), *ends, board.signature])
+        rows.append([system.name, system.n, *(getattr(system, metric) for metric in metrics), *ends, board.signature])
+    stream.write(csv_text(rows))
 
 
 def _paper_grid(board: Leaderboard) -> Grid:
