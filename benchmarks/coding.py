@@ -1,4 +1,4 @@
-"""Measure the coder: accuracy and calibration on gold names, speed on distinct names, and the cold start.
+"""The coder's accuracy and calibration on gold names.
 
 python benchmarks/coding.py GOLD... [--peer sentence-transformers/all-MiniLM-L6-v2]
 
@@ -6,9 +6,6 @@ Each gold file is split in two by a hash of the text. Errors may be studied on t
 """
 
 import argparse
-import subprocess
-import sys
-import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -36,26 +33,11 @@ def calibration(coder: Coder, gold: list[GoldName]) -> None:
             print(f"  from {low}: {band.sum()} names, said {said[band].mean():.1%}, right {right[band].mean():.1%}")
 
 
-def names_a_second(coder: Coder, texts: list[str]) -> float:
-    coder.code(["warm up"])
-    started = time.perf_counter()
-    coder.code(texts)
-    return len(texts) / (time.perf_counter() - started)
-
-
-def cold_start() -> float:
-    started = time.perf_counter()
-    command = [sys.executable, "-c", "from ddxkit.cli import main; main()", "code", "inflamed left achiles tendon"]
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gold", nargs="+", type=Path)
     parser.add_argument("--peer", help="a sentence-transformers model to compare with")
     arguments = parser.parse_args()
-    print(f"cold start: {np.median([cold_start() for _ in range(3)]):.2f} s")
     coder, peer = Coder(), Coder(retriever=arguments.peer) if arguments.peer else None
     for path in arguments.gold:
         gold = read_gold(path)
@@ -66,10 +48,6 @@ def main() -> None:
             calibration(coder, names)
             if peer:
                 accuracy(peer, names)
-        texts = list(dict.fromkeys(name.text for name in gold))
-        speed = names_a_second(coder, texts)
-        ratio = f", {speed / names_a_second(peer, texts):.1f} times the peer" if peer else ""
-        print(f"{path.name}: {speed:,.0f} distinct names a second{ratio}")
 
 
 if __name__ == "__main__":

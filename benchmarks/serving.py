@@ -1,8 +1,8 @@
 """`ddx serve` on loopback: one client's latency, then many clients against the Python batch rate, in one run.
 
-    python benchmarks/serving.py CASES.jsonl [MORE...] [--seconds 120] [--clients 32]
+    python benchmarks/serving.py DATA [--seconds 120] [--clients 32]
 
-The notes are those of diagnosis.py, sent in turn. The server keeps nothing, so a later round shares no work.
+The notes are those of speed.py, sent in turn. The server keeps nothing, so a later round shares no work.
 The clients run on the same cores as the server, and their cost counts against it.
 """
 
@@ -11,7 +11,6 @@ import json
 import os
 import re
 import statistics
-import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -20,12 +19,14 @@ from itertools import cycle
 from pathlib import Path
 from typing import Annotated
 
+import inputs
 import psutil
 import typer
-from diagnosis import DDX, make_notes, rate
+from timing import serving, time_call
 
 import ddxkit
 
+NOTES = 1000
 LONE_REQUESTS = 200
 
 
@@ -95,22 +96,17 @@ async def measure(port: int, server: psutil.Process, notes: list[str], seconds: 
 
 
 def main(
-    files: list[Path],
+    data: Path,
     seconds: Annotated[int, typer.Option(min=5, max=600)] = 120,
     clients: Annotated[int, typer.Option(min=1, max=256)] = 32,
     model: str = "general",
 ) -> None:
-    notes = make_notes(files)
+    notes = inputs.notes(data, NOTES)
     cases, loaded = [ddxkit.Case(text=note) for note in notes], ddxkit.load(model)
-    batch_rate = rate(lambda: loaded.assess(cases), len(cases))
+    batch_rate = len(cases) / time_call(lambda: loaded.assess(cases))
     print(f"{len(notes)} notes, {os.cpu_count()} cores, model {model}. Python batch: {batch_rate:.0f} notes/s")
-    command = [DDX, "serve", "--port", "0", "--model", model]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"DDX_TOKEN": ""}) as server:
-        try:
-            port = next(int(found[1]) for line in server.stderr if (found := re.search(r"127\.0\.0\.1:(\d+)", line)))
-            served_rate = asyncio.run(measure(port, psutil.Process(server.pid), notes, seconds, clients))
-        finally:
-            server.terminate()
+    with serving(model) as (port, process):
+        served_rate = asyncio.run(measure(port, psutil.Process(process), notes, seconds, clients))
     print(f"Served: {served_rate:.0f} notes/s, {served_rate / batch_rate:.0%} of the Python batch rate")
 
 

@@ -1,0 +1,184 @@
+"""Every feature through Python, the command line and HTTP, at three sizes, with the peers in the same run.
+
+    python benchmarks/speed.py DATA [--only general --only code] [--classifier DIR]
+
+DATA holds language/, icd/ and ddxplus/. Prints the Markdown tables of docs/figures.md.
+"""
+
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, NamedTuple
+
+import httpx
+import inputs
+import typer
+from timing import DDX, serving, time_call, time_command
+
+import ddxkit
+from ddxkit.behaviour.checklist import checklist
+from ddxkit.cores import core_count
+from ddxkit.ddxplus import preparing
+from ddxkit.server import limits
+
+Work = Callable[[], object]
+Rates = dict[str, float]
+
+USUAL = {"general": 500, "ddxplus": 500, "classifier": 50, "code": 2500, "score": 10_000, "score, 30,000 codes": 10_000}
+USUAL |= {"score with report": 10_000, "prepare": 20_000, "checklist": 50}
+_PEERS_NOTES = 32
+
+
+class Ways(NamedTuple):
+    """One job at one size. `peers` times the others on the same input."""
+
+    python: Work
+    command: Sequence[object] | None
+    http: Work | None = None
+    peers: Callable[[], Rates] = dict
+
+
+class Jobs:
+    def __init__(self, data: Path, folder: Path, client: httpx.Client, classifier: str) -> None:
+        self._data, self._folder, self._client = data, folder, client
+        self.by_name: dict[str, Callable[[int], Ways]] = {
+            "general": partial(self._diagnose, "general"),
+            "ddxplus": partial(self._diagnose, "ddxplus"),
+            "classifier": partial(self._diagnose, classifier),
+            "code": self._code,
+            "score": partial(self._score, 2000),
+            "score, 30,000 codes": partial(self._score, 30_000),
+            "score with report": self._report,
+            "prepare": self._prepare,
+            "checklist": self._checklist,
+        }
+        self._bert: Rates = {}
+
+    def _post(self, path: str, **body: object) -> None:
+        self._client.post(path, **body).raise_for_status()
+
+    def _post_parts(self, path: str, key: str, items: list, most: int, **more: object) -> None:
+        for start in range(0, len(items), most):
+            self._post(path, json={key: items[start : start + most], **more})
+
+    def _file(self, name: str, key: str, values: list) -> Path:
+        rows = ({"id": str(place), key: value} for place, value in enumerate(values))
+        return inputs.write_lines(rows, self._folder / f"{name}.jsonl")
+
+    def _diagnose(self, name: str, size: int) -> Ways:
+        notes, model = inputs.notes(self._data, size), ddxkit.load(name)
+
+        def peers() -> Rates:
+            self._bert = self._bert or _peers().bert(inputs.notes(self._data, _PEERS_NOTES), self._folder)
+            return self._bert
+
+        return Ways(
+            lambda: model.assess([ddxkit.Case(text=note) for note in notes]),
+            ["diagnose", "-i", self._file("notes", "text", notes), "-m", name, "-o", self._folder / "out.jsonl"],
+            partial(self._post_parts, "/v1/diagnose", "cases", [{"text": n} for n in notes], limits.CASES, model=name),
+            peers,
+        )
+
+    def _code(self, size: int) -> Ways:
+        names = inputs.names(self._data, size)
+        return Ways(
+            partial(ddxkit.code, names),
+            ["code", "-i", self._file("names", "text", names), "-o", self._folder / "out.jsonl"],
+            partial(self._post_parts, "/v1/code", "terms", names, limits.TERMS),
+            lambda: _peers().retrieval(names),
+        )
+
+    def _score(self, codes: int, size: int) -> Ways:
+        """From lists in memory, as hiclass and the API take them."""
+        gold, answers = (inputs.coded_lists(size, codes, seed) for seed in (1, 2))
+        post = partial(self._post, "/v1/score", json={"gold": gold, "predictions": answers})
+        return Ways(partial(ddxkit.score, gold, answers), None, post, lambda: _peers().hiclass(gold, answers))
+
+    def _report(self, size: int) -> Ways:
+        """From files."""
+        gold, answers = (self._file(f"lists{n}", "differential", inputs.coded_lists(size, 2000, n)) for n in (1, 2))
+        page, files = self._folder / "report.html", {"gold": gold, "predictions": answers}
+        uploads = {field: (path.name, path.read_bytes()) for field, path in files.items()}
+        post = partial(self._post, "/v1/score/report", files=uploads)
+        fits = sum(len(body) for _, body in uploads.values()) < limits.LANES[0].body_bytes
+        return Ways(
+            partial(ddxkit.score, gold, answers, report=page),
+            ["score", gold, answers, "--report", page],
+            post if fits else None,
+        )
+
+    def _prepare(self, size: int) -> Ways:
+        patients, out = inputs.write_patients(self._data, size, self._folder / "train.csv"), self._folder / "reports"
+        return Ways(
+            partial(preparing.prepare, patients, out, preparing.Settings(per_disease=0), overwrite=True),
+            ["prepare", patients, "--out", out, "--all", "--overwrite"],
+            peers=lambda: _peers().parsing(patients, size),
+        )
+
+    def _checklist(self, size: int) -> Ways:
+        cases = self._file("notes", "text", inputs.notes(self._data, size))
+        return Ways(partial(checklist, cases, ddxkit.load()), ["checklist", cases, "--format", "json"])
+
+
+def _peers():
+    """Imported last: PyTorch's threads and heap would slow what is timed after it."""
+    import peers
+
+    return peers
+
+
+def _time(name: str, job: Callable[[int], Ways]) -> float:
+    """Prints the feature's rows, and gives its Python rate at the usual size."""
+    sizes, cells, seconds = (1, USUAL[name], 10 * USUAL[name]), {}, {}
+    for size in sizes:
+        ways = job(size)
+        for way, work in (("Python", ways.python), ("command line", ways.command), ("HTTP", ways.http)):
+            if work:
+                if size == 1 and callable(work):
+                    work()  # Loads the model.
+                taken, megabytes = (time_call(work), 0) if callable(work) else time_command(*work)
+                speed = f"{1000 * taken:,.0f} ms" if size == 1 else f"{size / taken:,.0f}/s"
+                cells[way, size], seconds[way, size] = speed + f", {megabytes:.0f} MB" * bool(megabytes), taken
+    for way in dict.fromkeys(way for way, _ in cells):
+        largest = seconds.get((way, sizes[2]))
+        share = f"{seconds['Python', sizes[2]] / largest:.0%}" if largest and way != "Python" else ""
+        title = f"{name} ({sizes[1]:,})" if way == "Python" else ""
+        _row(title, way, *(cells.get((way, size), "over the limit") for size in sizes), share)
+    return sizes[1] / seconds["Python", sizes[1]]
+
+
+def _row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main(data: Path, only: Annotated[list[str] | None, typer.Option()] = None, classifier: str = "") -> None:
+    chosen = only or list(USUAL)
+    os.environ["no_proxy"] = "127.0.0.1"
+    with TemporaryDirectory() as folder:
+        if "classifier" in chosen and not classifier:
+            classifier = str(Path(folder, "minilm"))  # Its speed does not depend on how long it was trained.
+            subprocess.run(
+                [DDX, "train", data / "ddxplus", "--out", classifier, "--max-steps", "1"],
+                check=True,
+                capture_output=True,
+            )
+        with (
+            serving("general", "ddxplus", *filter(None, [classifier])) as (port, _),
+            httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600) as client,
+        ):
+            jobs = Jobs(data, Path(folder), client, classifier).by_name
+            print(f"{core_count()} cores. `ddx --help`: {time_command('--help')[0]:.2f} s.\n")
+            _row("Feature (usual size)", "Through", "One item", "Usual size", "Ten times that", "Of Python's rate")
+            print("|---|---|--:|--:|--:|--:|")
+            rates = {name: _time(name, jobs[name]) for name in chosen}
+        print("\n| Feature | Peer | Its rate | Python at the usual size, times that |\n|---|---|--:|--:|")
+        for name in chosen:
+            for peer, rate in jobs[name](USUAL[name]).peers().items():
+                _row(name, peer, f"{rate:,.{int(rate < 100)}f}/s", f"{rates[name] / rate:.1f}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
