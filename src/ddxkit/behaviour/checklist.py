@@ -27,6 +27,7 @@ from ddxkit.schema import MAX_NOTE_CHARACTERS, Case
 from ddxkit.scoring.lists import ListsBuilder, Names
 
 _LEADERS = 5
+_SENTENCES_KEPT = 200_000  # Most tests leave most of a note's sentences as they are.
 _NO_ROW = Row(0, {})  # stands in for a case's cells, which need not be held
 
 
@@ -89,7 +90,7 @@ def checklist(
 class _Run:
     def __init__(self, model: Model, threshold: float, examples: int, progress: Callable[[int], None]) -> None:
         self.model, self._threshold, self._examples, self._progress = model, threshold, examples, progress
-        self._memory = SentenceMemory()  # Most tests leave most of a note's sentences as they are.
+        self._memory = SentenceMemory(_SENTENCES_KEPT)
         self.notes: list[str] = []
         self.problems: list[str] = []
 

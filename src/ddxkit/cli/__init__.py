@@ -1,5 +1,7 @@
 """The `ddx` command. Each command's module imports its machinery only when it runs, to start quickly."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -37,6 +39,9 @@ app.command()(serve)
 
 
 def main() -> None:
+    # Results hold no cycles, yet by default the collector searches them every 700 objects, and once more at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, MissingExtraError, OSError) as error:

@@ -6,15 +6,14 @@ from contextvars import ContextVar
 
 from ddxkit.reading.statements import Tagged
 
-_MOST_SENTENCES = 5000
-
 _shared: ContextVar["SentenceMemory"] = ContextVar("sentence_memory")
 
 
 class SentenceMemory:
     """Lasts for one call of the reader, unless the owner of a stream of cases shares one between its calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int = 5000) -> None:
+        self._most = most
         self._by_reader: dict[object, dict[str, Tagged]] = {}
 
     @classmethod
@@ -34,6 +33,6 @@ class SentenceMemory:
 
     def of(self, reader: object) -> dict[str, Tagged]:
         """What this reader has read, to add to. It starts afresh when full."""
-        if reader not in self._by_reader or len(self._by_reader[reader]) > _MOST_SENTENCES:
+        if reader not in self._by_reader or len(self._by_reader[reader]) > self._most:
             self._by_reader[reader] = {}
         return self._by_reader[reader]
