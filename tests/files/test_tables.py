@@ -169,6 +169,15 @@ def test_units_totals_and_fences_are_no_records_but_an_empty_note_is(tmp_path):
     assert read(saved(tmp_path, "a.jsonl", '```json\n{"text": "a"}\n```\n')) == [("", "a", "")]
 
 
+def test_a_row_of_words_is_no_total(tmp_path):
+    assert read(saved(tmp_path, "a.csv", "text,health,id\ncough,poor,a\n,average,b\n"))[1] == ("b", "", "")
+
+
+def test_columns_keyed_by_row_number_lose_no_row(tmp_path):
+    content = '{"id": {"0": "a"}, "text": {"0": "cough", "1": "rash"}}'
+    assert read(saved(tmp_path, "a.json", content)) == [("a", "cough", ""), ("", "rash", "")]
+
+
 def test_a_unit_that_changes_the_meaning_is_not_passed_over(tmp_path):
     assert read(saved(tmp_path, "a.csv", "text,age\n,months\ncough,6\n"))[0] == ("", "", "months")
 

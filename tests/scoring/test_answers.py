@@ -134,3 +134,13 @@ def test_a_system_spelled_in_two_ways(run):
 
 def test_remarks_are_not_a_system(run):
     assert recalls(run("id,A,Remarks\n007,J18.9,check this\n8,I10,\n")) == {"A": 0.75}
+
+
+def test_a_first_row_of_dashes_is_an_empty_answer_and_not_units(run):
+    assert recalls(run("A,B\n-,-\nI10,J45\n")) == {"A": 0.5, "B": 0}
+
+
+def test_a_json_file_of_lists_by_system_and_id_is_not_scored_in_order(tmp_path):
+    (tmp_path / "answers.json").write_text('{"A": {"2": ["I10"], "1": ["J18.9"]}}')
+    with pytest.raises(InputError, match="no 'id' column"):
+        score({"1": ["J18.9"], "2": ["I10"]}, tmp_path / "answers.json")

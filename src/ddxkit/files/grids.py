@@ -134,17 +134,19 @@ def _rows_under_header(
         row = Row(number, dict(zip(keys, padded)), None, headers)  # noqa: B905 - the keyword slows every row
         row.cells.pop("", None)
         cell = row.cells.get(needed)
-        is_plain = isinstance(cell, str) and cell.strip() and "```" not in cell
-        if not is_plain and _is_layout(record, any(map(row.text, expect)), is_first=number == position + 2):
-            continue
+        if not (isinstance(cell, str) and cell.strip() and "```" not in cell):  # Spares most rows a closer look.
+            lacks_needed = bool(needed) and not any(map(row.text, expect))
+            if _is_layout(record, lacks_needed, is_first=number == position + 2):
+                continue
         if len(record) > len(keys) and any(cell_text(cell).strip() for cell in record[len(keys) :]):
             row.error = f"{len(record)} cells under {len(keys)} columns: put quotes around text with a separator"
         yield row
 
 
-def _is_layout(record: Cells, has_content: bool, is_first: bool) -> bool:
-    """Whether a row is no record: it is empty, a code fence, a total, or the units under the header."""
+def _is_layout(record: Cells, lacks_needed: bool, is_first: bool) -> bool:
+    """Whether a row is no record: it is empty, a code fence, a total of figures, or the units under the header."""
     filled = [text for cell in record if (text := cell_text(cell).strip())]
     if not filled or (len(filled) == 1 and re.fullmatch(CODE_FENCE, filled[0])):
         return True
-    return not has_content and bool(_TOTAL.fullmatch(filled[0]) or (is_first and all(map(_UNIT.fullmatch, filled))))
+    is_total = _TOTAL.fullmatch(filled[0]) and not any(text[0].isalpha() for text in filled[1:])
+    return lacks_needed and bool(is_total or (is_first and all(map(_UNIT.fullmatch, filled))))

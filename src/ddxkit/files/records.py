@@ -34,12 +34,12 @@ def json_rows(text: str, name: str, expect: Sequence[str]) -> Iterator[Row]:
         raise InputError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
     except (ValueError, RecursionError):
         raise InputError(f"{name} is not valid JSON (too deep or too long)") from None
-    if isinstance(value, dict) and value and all(map(_is_indexed, value.values())):
-        indexes = next(iter(value.values()))
-        value = [{header: column.get(index) for header, column in value.items()} for index in indexes]
-    elif isinstance(value, dict) and not any(column_key(key) in expect for key in value):
+    if isinstance(value, dict) and not any(column_key(key) in expect for key in value):
         lists = [item for item in value.values() if isinstance(item, list)]
         value = lists[0] if len(lists) == 1 else value
+    elif isinstance(value, dict) and all(map(_is_indexed, value.values())):
+        indexes = dict.fromkeys(index for column in value.values() for index in column)
+        value = [{header: column.get(index) for header, column in value.items()} for index in indexes]
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
         yield _row(number, record, expect)
 
