@@ -6,7 +6,7 @@ BRACKETED_CODE = re.compile(r"\((?:ICD[-\w]{0,7}:? )?([A-Z]\d[\dAB](?:\.[\dA-Z]{
 _LEAD = r"[ \t>#*_+]{0,12}"
 _NUMBERED = re.compile(rf"({_LEAD})\(?(\d{{1,3}})(?:[.):]|\s?[-–](?=\s))(?!\d)(.*)")
 _BULLETED = re.compile(r"([ \t]{0,12})(?:[-*+][ \t]|[•‣◦▪–])(.*)")
-_INLINE_NUMBER = re.compile(r"(?<![^\s,;:])\(?(\d{1,3})[.)]\s")
+_INLINE_NUMBER = re.compile(r"(?=[(\d])(?<![^\s,;:])\(?(\d{1,3})[.)]\s")
 _BOLD = re.compile(r"(\*\*|__)(.+?)\1( ?\([^()]{1,80}\))?")
 _RANK_LABEL = re.compile(
     r"(?:(?:most|less|least) likely|primary|final|leading|possible|differential|other|top)?"
@@ -15,12 +15,14 @@ _RANK_LABEL = re.compile(
 )
 _REMARK = re.compile(r":(?:\s|$)|\s[-–]{1,2}\s|—|(?<=[a-z)]{3})\.\s")
 _PERCENT = re.compile(r"\([^()]{0,30}\d ?%[^()]{0,30}\)|[~≈]?\b\d{1,3}(?:\.\d{1,3})? ?%$")
+_MORE_THAN_A_NAME = re.compile(r"[:*`_%—–]|\. | -|\((?![^()]*\))")
 _TRAILING_CODE = re.compile(r"\b[A-Z]\d\d\.[0-9A-Z]{1,4}\b")
 # Not inside brackets, and not the comma of a karyotype.
 _SEPARATORS = [
     re.compile(rf"{marks}(?![^()]{{0,80}}\))") for marks in (r"[;|\n]", r"(?:,\s|(?<!\b\d\d),|,(?![XY]))\s?")
 ]
 _ONLY_CODES = re.compile(r"(?:[A-Za-z]\d\d[\w.]{0,5}\s+)+")
+_PUNCTUATION = ' .,;:"'
 _NO_ANSWER = ("n/a", "#n/a", "na", "nan", "none", "null", "-")
 # After a comma these words go on describing the same diagnosis, as in ICD titles.
 _QUALIFIER = re.compile(
@@ -104,12 +106,15 @@ def _without_rank_label(item: str) -> str:
 
 
 def _name(item: str) -> str:
-    item = _without_rank_label(" ".join(item[:1000].split()))
+    item = " ".join(item[:1000].split())
+    if not _MORE_THAN_A_NAME.search(item):  # Most items need none of the slower steps.
+        return item.strip(_PUNCTUATION)
+    item = _without_rank_label(item)
     bold = _BOLD.match(item)
     head = bold[2] + (bold[3] or "") if bold else item
     name, *remark = _REMARK.split(re.sub(r"[*`]|^_+|_+$", "", head), maxsplit=1)
     if name.count("(") > name.count(")"):  # The remark began inside brackets.
         name = name[: name.rindex("(")]
-    name = _PERCENT.sub("", name).strip(' .,;:"')
+    name = _PERCENT.sub("", name).strip(_PUNCTUATION)
     code = _TRAILING_CODE.search(" ".join(remark)[:30])
     return f"{name} ({code[0]})" if code and name else name
