@@ -3,29 +3,18 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from pydantic import ValidationError
-
 from ddxkit.batches import batches
 from ddxkit.errors import InputError
 from ddxkit.files.cases import CaseRecord
-from ddxkit.files.demographics import parse_age, parse_sex
+from ddxkit.files.cases import make_case as make_case
 from ddxkit.models import DEFAULT_MODEL, load
 from ddxkit.models.protocol import Model
-from ddxkit.schema import MAX_NOTE_CHARACTERS, Assessment, Case
+from ddxkit.schema import Assessment
 
-CASES_A_BATCH = 512
+_CASES_A_BATCH = 512
 _CHARACTERS_A_BATCH = 1_000_000
 
 _loaded = lru_cache(maxsize=4)(load)
-
-
-def make_case(text: str, age: float | str | None = None, sex: str | None = None) -> Case:
-    if len(text) > MAX_NOTE_CHARACTERS:
-        raise InputError(f"the note is longer than the limit of {MAX_NOTE_CHARACTERS:,} characters")
-    try:
-        return Case(text=text, age=parse_age(age), sex=parse_sex(sex))
-    except ValidationError:  # Its own message would quote the note.
-        raise InputError("the note is not valid Unicode text") from None
 
 
 def diagnose(
@@ -48,7 +37,7 @@ def diagnose(
 
 
 def record_batches(records: Iterable[CaseRecord]) -> Iterator[list[CaseRecord]]:
-    return batches(records, CASES_A_BATCH, _CHARACTERS_A_BATCH, lambda each: len(each.case.text) if each.case else 0)
+    return batches(records, _CASES_A_BATCH, _CHARACTERS_A_BATCH, lambda each: len(each.case.text) if each.case else 0)
 
 
 def assess_records(

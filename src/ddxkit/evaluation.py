@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
@@ -26,13 +27,6 @@ from ddxkit.scoring.lists import ListsBuilder, Names
 from ddxkit.scoring.report import report_path, write_report
 from ddxkit.scoring.results import Leaderboard
 from ddxkit.scoring.study import TOPS, Rules, Study
-
-
-@runtime_checkable
-class RemembersPatients(Protocol):
-    """A model that knows which DDXPlus patients it was trained on."""
-
-    def has_seen(self, fingerprint: int) -> bool: ...
 
 
 def evaluate(
@@ -64,7 +58,8 @@ def evaluate(
     uses_threshold = model.labels is not None and top is None
     rules = Rules(top, gold_top, depth, match, resamples, threshold if uses_threshold else None)
     run = _Run(model, rules, columns or Columns(), by, display_name(cases))
-    records = run.usable(read_cases(cases, columns=columns, encoding=encoding, needs_gold=True), keep_seen)
+    screen = Screen(model, display_name(cases), keep_seen, run.problems)
+    records = screen.usable(run.checked(read_cases(cases, columns=columns, encoding=encoding, needs_gold=True)))
     memory = SentenceMemory()
     for batch in record_batches(records):
         with memory.shared():
@@ -73,13 +68,54 @@ def evaluate(
             progress(len(batch))
     study = Study.of(*run.finish(), run.names, rules, run.problems, coder, model.labels)
     board = leaderboard(study)
-    board.systems[0].statuses, board.systems[0].seen_in_training = dict(run.statuses), run.seen
-    if run.seen:
-        outcome = "are kept, so these scores flatter it" if keep_seen else "are left out"
-        board.notes.insert(0, f"{run.seen:,} patients that {model.name} was trained on {outcome}.")
+    board.systems[0].statuses, board.systems[0].seen_in_training = dict(run.statuses), screen.seen
+    board.notes[:0] = screen.notes()
     if page:
         write_report(study, board, page)
     return board
+
+
+@runtime_checkable
+class RemembersPatients(Protocol):
+    """A model that knows which DDXPlus patients it was trained on."""
+
+    def has_seen(self, fingerprint: int) -> bool: ...
+
+
+@dataclass
+class Screen:
+    """Leaves out bad rows, which it adds to `problems`, and the patients that the model has `seen` in training."""
+
+    model: Model
+    file_name: str
+    keep_seen: bool
+    problems: list[str]
+    seen: int = 0
+
+    def usable(self, records: Iterable[CaseRecord]) -> Iterator[CaseRecord]:
+        """A file that has none is refused."""
+        has_seen = self.model.has_seen if isinstance(self.model, RemembersPatients) else None
+        earlier_problems, has_any = len(self.problems), False
+        for record in records:
+            if record.error:
+                self.problems.append(f"{self.file_name}, {record.error}; the case is left out")
+                continue
+            is_seen = bool(has_seen and record.fingerprint is not None and has_seen(record.fingerprint))
+            self.seen += is_seen
+            if self.keep_seen or not is_seen:
+                has_any = True
+                yield record
+        if self.seen and not has_any:
+            raise InputError(
+                f"{self.model.name} was trained on all {self.seen:,} patients in {self.file_name}, so all are left "
+                "out: evaluate on others, such as DDXPlus's official validation split, or pass --keep-seen"
+            )
+        if not has_any:
+            raise InputError(f"no case can be scored. {self.problems[earlier_problems]}")
+
+    def notes(self, who: str = "patients") -> list[str]:
+        outcome = "are kept, so these scores flatter it" if self.keep_seen else "are left out"
+        return [f"{self.seen:,} {who} that {self.model.name} was trained on {outcome}."] if self.seen else []
 
 
 class _Run:
@@ -87,34 +123,27 @@ class _Run:
 
     def __init__(self, model: Model, rules: Rules, columns: Columns, by: str | None, file_name: str) -> None:
         self._model, self._rules, self._columns, self._by, self._file_name = model, rules, columns, by, file_name
-        self.names, self.seen = Names(), 0
+        self.names = Names()
         self.problems: list[str] = []
         self.statuses: Counter[str] = Counter()
         self._gold = GoldBuilder(self.names)
         self._lists, self._rankings = ListsBuilder(self.names), ListsBuilder(self.names)
         self._confidences: list[float] = []
 
-    def usable(self, records: Iterator[CaseRecord], keep_seen: bool) -> Iterator[CaseRecord]:
-        has_seen = self._model.has_seen if isinstance(self._model, RemembersPatients) else None
+    def checked(self, records: Iterator[CaseRecord]) -> Iterator[CaseRecord]:
+        """A record whose gold cannot be scored becomes an error."""
         must_find_column = self._by is not None and self._by.lower() not in ("age", "sex")
         for record in records:
-            if record.error:
-                self.problems.append(f"{self._file_name}, {record.error}; the case is left out")
-                continue
-            where = f"{self._file_name}, row {record.row.number}"
             try:
                 check_gold(record.gold)
             except InputError as error:
-                self.problems.append(f"{where}: {error}; the case is left out")
-                continue
-            if must_find_column:
-                require_column([record.row], [self._by or ""], self._file_name, "--by")
-                must_find_column = False
-            self._gold.claim(record.id, where)
-            is_seen = bool(has_seen and record.fingerprint is not None and has_seen(record.fingerprint))
-            self.seen += is_seen
-            if keep_seen or not is_seen:
-                yield record
+                record.error = record.error or f"{record.row.place}: {error}"
+            if not record.error:
+                if must_find_column:
+                    require_column([record.row], [self._by or ""], self._file_name, "--by")
+                    must_find_column = False
+                self._gold.claim(record.id, f"{self._file_name}, {record.row.place}")
+            yield record
 
     def assess(self, batch: list[CaseRecord]) -> None:
         labels = self._model.labels
@@ -128,26 +157,19 @@ class _Run:
         group = self._by and group_of(record.row, self._by, self._columns, assessment.age, assessment.sex)
         self._gold.add(record.id, record.gold, group)
         others = [each for each in ranking[1:] if threshold is None or (each.membership or 0) >= threshold]
-        self._lists.add(map(_entry, ranking[:1] + others))
-        self._rankings.add(map(_entry, ranking[: max(TOPS)]))
+        self._lists.add(map(entry_of, ranking[:1] + others))
+        self._rankings.add(map(entry_of, ranking[: max(TOPS)]))
         probability = ranking[0].probability if ranking else None
         self._confidences.append(math.nan if probability is None else probability)
         self.statuses[assessment.status] += 1
         if assessment.status == "error":
-            where = f"{self._file_name}, row {record.row.number}"
+            where = f"{self._file_name}, {record.row.place}"
             self.problems.append(f"{where}: {assessment.reason}; the answer counts as empty")
 
     def finish(self) -> tuple[GoldSet, list[Answers]]:
-        if not len(self._gold) and self.seen:
-            raise InputError(
-                f"{self._model.name} was trained on all {self.seen:,} patients in {self._file_name}, so all are left "
-                "out: evaluate on others, such as DDXPlus's official validation split, or pass --keep-seen"
-            )
-        if not len(self._gold):
-            raise InputError(f"no case can be scored. {self.problems[0]}")
         answers = Answers(self._model.name, self._lists.build(), self._rankings.build(), np.array(self._confidences))
         return self._gold.build(), [answers]
 
 
-def _entry(diagnosis: Diagnosis) -> Entry:
+def entry_of(diagnosis: Diagnosis) -> Entry:
     return Entry(diagnosis.label or diagnosis.name, diagnosis.icd10)

@@ -3,7 +3,7 @@
 import heapq
 import random
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,10 +14,8 @@ from ddxkit.behaviour.results import Checklist, Failure, Result
 from ddxkit.behaviour.scores import THRESHOLDS, Rankings, Scored, Scorer
 from ddxkit.ddxplus.splits import balanced
 from ddxkit.diagnosis import record_batches
-from ddxkit.errors import InputError
-from ddxkit.evaluation import RemembersPatients
+from ddxkit.evaluation import Screen, entry_of
 from ddxkit.files.cases import CaseRecord, Columns, read_cases
-from ddxkit.files.differentials import Entry
 from ddxkit.files.rows import Row
 from ddxkit.files.sources import Source, display_name
 from ddxkit.models import DEFAULT_MODEL, load
@@ -97,28 +95,11 @@ class _Run:
     def read(
         self, source: Source, columns: Columns | None, encoding: str, keep_seen: bool, sample: int | None, seed: int
     ) -> list[CaseRecord]:
-        name, model, seen = display_name(source), self.model, 0
-
-        def usable() -> Iterator[CaseRecord]:
-            nonlocal seen
-            for record in read_cases(source, columns=columns, encoding=encoding):
-                if record.error:
-                    self.problems.append(f"{name}, {record.error}; the case is left out")
-                    continue
-                known = record.fingerprint
-                is_seen = isinstance(model, RemembersPatients) and known is not None and model.has_seen(known)
-                seen += is_seen
-                if keep_seen or not is_seen:
-                    yield replace(record, row=_NO_ROW)
-
-        records = balanced(usable(), lambda _: "", sample, seed) if sample else list(usable())
-        if seen and not records:
-            raise InputError(f"{model.name} was trained on all {seen:,} patients in {name}: use others, or --keep-seen")
-        if not records:
-            raise InputError(f"no case can be tested. {self.problems[-1]}")
-        if seen:
-            outcome = "are kept, so these scores flatter it" if keep_seen else "are left out"
-            self.notes.append(f"{seen:,} patients in {name} that {model.name} was trained on {outcome}.")
+        screen = Screen(self.model, display_name(source), keep_seen, self.problems)
+        usable = screen.usable(read_cases(source, columns=columns, encoding=encoding))
+        light = (replace(record, row=_NO_ROW) for record in usable)
+        records = balanced(light, lambda _: "", sample, seed) if sample else list(light)
+        self.notes += screen.notes(f"patients in {screen.file_name}")
         return records
 
     def baseline(self, records: Sequence[CaseRecord]) -> _Baseline:
@@ -134,7 +115,7 @@ class _Run:
                 assessments = self.model.assess([each.case for each in batch if each.case], top=top)
             for assessment in assessments:
                 ranking = assessment.differential
-                lists.add([Entry(each.label or each.name, each.icd10) for each in ranking])
+                lists.add(map(entry_of, ranking))
                 memberships.extend([each.membership or 0 for each in ranking])
                 members = ranking[:1] + [each for each in ranking if (each.membership or 0) >= self._threshold]
                 in_set = frozenset(each.name for each in members if labels)

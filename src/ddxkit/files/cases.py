@@ -73,6 +73,16 @@ class CaseRecord:
         return Assessment(id=self.id, model=model, status="error", reason=self.error)
 
 
+def make_case(text: str, age: object = None, sex: object = None, id_: str = "1") -> Case:
+    """A case from what a person typed."""
+    if len(text) > MAX_NOTE_CHARACTERS:
+        raise InputError(f"the note has {len(text):,} characters; the limit is {MAX_NOTE_CHARACTERS:,}")
+    try:
+        return Case(id=id_, text=text, age=parse_age(age), sex=parse_sex(sex))
+    except ValidationError:  # Its own message would quote the note.
+        raise InputError("the note is not valid Unicode text") from None
+
+
 def read_cases(
     source: Source,
     *,
@@ -109,8 +119,7 @@ def read_cases(
 def read_gold(row: Row, columns: Columns) -> Gold:
     """The gold of a case file's or a DDXPlus file's row."""
     if is_patient(row, columns):
-        patient = read_patient(row, columns)
-        return Gold(patient.pathology, tuple(map(Entry, patient.differential)))
+        return _gold_of(read_patient(row, columns))
     return Gold(
         row.text(columns.diagnosis) or None,
         parse_differential(row.get(columns.differential)),
@@ -134,6 +143,10 @@ def read_patient(row: Row, columns: Columns, with_gold: bool = True) -> "Patient
     return parse_patient(cells)
 
 
+def _gold_of(patient: "Patient") -> Gold:
+    return Gold(patient.pathology, tuple(map(Entry, patient.differential)))
+
+
 def _sex_cell(row: Row, columns: Columns) -> object:
     cell = row.get(columns.sex)
     return row.get("gender") if cell in (None, "") else cell
@@ -147,8 +160,7 @@ def _fill(record: CaseRecord, columns: Columns, with_gold: bool) -> None:
         from ddxkit.ddxplus.reports import render
 
         patient = read_patient(row, columns, with_gold)
-        record.gold = Gold(patient.pathology, tuple(map(Entry, patient.differential)))
-        record.fingerprint = patient.fingerprint
+        record.gold, record.fingerprint = _gold_of(patient), patient.fingerprint
         record.case = Case(id=record.id, text=render(patient))  # The reader finds age and sex in the report.
         return
     if with_gold:
@@ -159,11 +171,4 @@ def _fill(record: CaseRecord, columns: Columns, with_gold: bool) -> None:
         raise InputError(f"'{columns.text}' is missing")
     if isinstance(cell := row.get(columns.text), (list, dict, bytes)):
         raise InputError(f"'{columns.text}' is not text")
-    text = cell_text(cell)
-    if len(text) > MAX_NOTE_CHARACTERS:
-        raise InputError(f"the note has {len(text):,} characters; the limit is {MAX_NOTE_CHARACTERS:,}")
-    age, sex = parse_age(row.get(columns.age)), parse_sex(_sex_cell(row, columns))
-    try:
-        record.case = Case(id=record.id, text=text, age=age, sex=sex)
-    except ValidationError:  # Its own message would quote the note.
-        raise InputError("the text is not valid Unicode") from None
+    record.case = make_case(cell_text(cell), row.get(columns.age), _sex_cell(row, columns), record.id)

@@ -39,11 +39,10 @@ class Coder:
         overrides: Mapping[str, str | None] | None = None,
         retriever: str | None = None,
         reranker: Reranker | None = None,
-        weights: Path = WEIGHTS,
     ) -> None:
         self._tree, self.reranker = load_tree(), reranker
         self._overrides = {plain(name): code and self._tree.require(code) for name, code in (overrides or {}).items()}
-        self.retriever_name, self.matcher = retriever or "bundled", Matcher(weights, retriever)
+        self.retriever_name, self.matcher = retriever or "bundled", Matcher(WEIGHTS, retriever)
         self._title = cache(self._tree.title)
         self._conventions = Conventions(self._tree)
 

@@ -18,7 +18,7 @@ from ddxkit.icd.spelling import Speller
 from ddxkit.icd.wording import loose_key, name_key, plain, roots
 
 # How often a common name's code was an accepted one, on the tuning half of the names that LLMs wrote.
-COMMON_NAME_CONFIDENCE = 0.97
+_COMMON_NAME_CONFIDENCE = 0.97
 _PLAUSIBLE = 0.3
 _ENDING_WEIGHT = 0.4
 _SURELY_NONSENSE = 0.9
@@ -139,7 +139,7 @@ class Matcher:
         code = self._common_code(wording)
         if code is None:
             return ranking
-        return Ranking(_led_by(code, COMMON_NAME_CONFIDENCE, ranking.chances), 0.0, explained=1.0, is_listed=True)
+        return Ranking(_led_by(code, _COMMON_NAME_CONFIDENCE, ranking.chances), 0.0, explained=1.0, is_listed=True)
 
     def _is_word(self, word: str) -> bool:
         in_english = self._retriever.encoder.tokenizer.token_to_id(word) is not None

@@ -12,8 +12,7 @@ from ddxkit.errors import InputError
 Level = Literal["chapter", "section", "category", "subcategory"]
 LEVELS: tuple[Level, ...] = ("chapter", "section", "category", "subcategory")
 
-CODE_PATTERN = r"(?:[A-Z]\d[\dAB]|QA\d)(?:\.?[\dA-Z]{1,4})?"
-_CODE = re.compile(CODE_PATTERN, re.ASCII)
+_CODE = re.compile(r"(?:[A-Z]\d[\dAB]|QA\d)(?:\.?[\dA-Z]{1,4})?", re.ASCII)
 # Scanning for headings alone is four times quicker than parsing the XML, and every cold start pays for it.
 _HEADING = re.compile(r'<(?:name>([^<]+)</name|section id="([^"]+)")>\s*<desc>([^<]+)')
 _EXTENSION = re.compile(r'<extension char="(.)">([^<]+)')

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Event
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
@@ -21,6 +20,7 @@ T = TypeVar("T", bound=BaseModel)
 ATTEMPTS_AT_A_VALID_ANSWER = 2
 # A small model may loop until it meets the limit, so the high one is only for a model that is seen to reason first.
 ANSWER_TOKENS, REASONING_TOKENS = 1024, 16_384
+_ANSWER_SECONDS = 300
 _OPTIONAL_PARAMETERS = ("temperature", "response_format", "max_completion_tokens")
 _THINKING = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
 
@@ -54,32 +54,24 @@ class LlmClient:
     """
 
     def __init__(
-        self,
-        model: str,
-        base_url: str | None = None,
-        *,
-        api_key: str | None = None,
-        concurrency: int | None = None,
-        retries: int = 4,
-        timeout: float = 300,
-        cache: Path | None = None,
+        self, model: str, base_url: str | None = None, *, concurrency: int | None = None, retries: int = 4
     ) -> None:
         if not model:
             raise InputError("name the model, as in llm:llama3.2")
         self.model = model
         self._base_url, self._server = _checked_url(base_url or os.environ.get("DDX_LLM_BASE_URL"), model)
         self._concurrency = concurrency or _concurrency_from_environment()
-        self._cache = AnswerCache(cache or default_cache_path())
+        self._cache = AnswerCache(default_cache_path())
         self._refused: set[str] = set()
         self._tokens = ANSWER_TOKENS
         # A key that was issued by OpenAI goes to no one else.
         is_openai = self._server == "https://api.openai.com"
-        key = api_key or os.environ.get("DDX_LLM_API_KEY") or (os.environ.get("OPENAI_API_KEY") if is_openai else None)
+        key = os.environ.get("DDX_LLM_API_KEY") or (os.environ.get("OPENAI_API_KEY") if is_openai else None)
         self._openai = openai.OpenAI(
             base_url=self._base_url,
             api_key=key or "none",
             max_retries=retries,
-            timeout=openai.Timeout(timeout, connect=5),
+            timeout=openai.Timeout(_ANSWER_SECONDS, connect=5),
             http_client=openai.DefaultHttpxClient(follow_redirects=False),  # A redirect would send the text elsewhere.
         )
 

@@ -33,7 +33,7 @@ class GoldSet:
     accepted: Lists  # numbers in `prefixes`
     prefixes: Names
     groups: Sequence[str] = ()
-    places: dict[str, int] | None = None  # every row's id -> its case, or LEFT_OUT; None when no row has an id
+    places: dict[str, int] | None = None  # every row's id -> its case, or LEFT_OUT; None for bare lists
 
     def __len__(self) -> int:
         return len(self.lists)

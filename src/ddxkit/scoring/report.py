@@ -27,6 +27,11 @@ def report_path(path: str | Path) -> Path:
     return path
 
 
+def script_hash(script: str) -> str:
+    """As a content security policy names an inline script."""
+    return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
+
+
 def write_html(template: Path, path: Path, **values: object) -> None:
     """A template can include the files in `PAGE`."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined  # Most runs write no page.
@@ -57,7 +62,7 @@ def write_report(study: Study, board: Leaderboard, path: Path) -> None:
         data=_browsable(study, board, shown),
         style=(PAGE / "report.css").read_text(encoding="utf-8"),
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=script_hash(script),
     )
 
 

@@ -1,7 +1,7 @@
 """Coded gold and answers, and the per-case records from which every figure is derived."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -52,7 +52,7 @@ class Study:
     systems: list[Answers]
     terms: Terms
     rules: Rules
-    problems: list[str] = field(default_factory=list)
+    problems: list[str]
 
     @classmethod
     def of(

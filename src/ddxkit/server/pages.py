@@ -1,7 +1,5 @@
 """The page, the API's documentation and the frame that shows a report, each under its own security policy."""
 
-import base64
-import hashlib
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -34,11 +32,7 @@ def add_pages(app: FastAPI) -> None:
     no_markup = "require-trusted-types-for 'script'; trusted-types 'none'"
     add("/", "index.html", f"{_OWN}; style-src 'self'; img-src 'self'; frame-src 'self'; {no_markup}")
     add("/docs", "docs.html", f"{_OWN}; style-src 'self' 'unsafe-inline'; img-src 'self' data:")
-    scripts = f"script-src {_hash(loader)} {_hash(report_script)}"
+    scripts = f"script-src '{report.script_hash(loader)}' '{report.script_hash(report_script)}'"
     framed = "frame-ancestors 'self'; sandbox allow-scripts"
     add("/frame", "frame.html", f"{_CLOSED}; {framed}; style-src 'unsafe-inline'; {scripts}")
     app.mount("/static", StaticFiles(directory=PAGE / "static"))
-
-
-def _hash(script: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
