@@ -62,6 +62,22 @@ def test_a_pulse(form):
     [
         ("RR 24 bpm", ["fast_breathing"]),
         ("SpO₂ 91%", ["low_oxygen"]),
+        ("O2 40% venturi", []),
+        ("oxygen 60% via face mask", []),
+        ("on O2 at 40%", []),
+        ("on 60% oxygen", []),
+        ("given oxygen 100%", []),
+        ("started on oxygen 50%", []),
+        ("oxygen 50 L/min", []),
+        ("O2 88% on venturi", ["low_oxygen"]),
+        ("O2 85% via mask", ["low_oxygen"]),
+        ("on oxygen 89%", ["low_oxygen"]),
+        ("sats on oxygen 60%", ["low_oxygen"]),
+        ("needs oxygen sats 85%", ["low_oxygen"]),
+        ("needs O2 sat 85%", ["low_oxygen"]),
+        ("SpO2 60% via mask", ["low_oxygen"]),
+        ("her oxygen dropped to 60%", ["low_oxygen"]),
+        ("O2 55%", ["low_oxygen"]),
         ("102F fever", ["fever"]),
         ("glucose 1,200 mg/dl", ["high_glucose"]),
         ("took a hundred pills", ["overdose"]),
@@ -82,6 +98,10 @@ def test_a_pulse(form):
 )
 def test_what_a_number_measures(text, findings):
     assert [mention.finding for mention in vitals.vital_signs(lowered(text), None)] == findings
+
+
+def test_the_oxygen_given_does_not_hide_the_saturation():
+    assert measured("SpO2 97% on O2 40% venturi") == measured("sats on 40% oxygen 97%") == [97]
 
 
 @pytest.mark.parametrize(

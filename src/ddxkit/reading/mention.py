@@ -22,3 +22,8 @@ class Mention:
 
     def copy(self) -> "Mention":
         return Mention(self.finding, self.start, self.end, self.polarity, self.side, self.value, self.someone_else)
+
+
+def from_number(finding: str, span: tuple[int, int], value: float) -> Mention:
+    """A leading minus marks the finding as absent."""
+    return Mention(finding.lstrip("-"), *span, "absent" if finding[0] == "-" else "present", value=value)

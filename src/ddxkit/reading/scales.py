@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ddxkit.reading.mention import Mention
+from ddxkit.reading.mention import Mention, from_number
 from ddxkit.reading.numerals import NUMBER, number
 
 # For each scale, the finding of every score from 0 to 10. A leading minus marks it as absent.
@@ -48,9 +48,7 @@ def scores(sentence: str) -> Iterator[Mention]:
         score = number(found[group])
         if score <= 10:
             scale = _scale(sentence[previous : found.end()], sentence[found.end() : found.end() + 40])
-            finding = SCALES[scale][round(score)]
-            start, end = found.span(group) if group == "c" else found.span()
-            yield Mention(finding.lstrip("-"), start, end, "absent" if finding[0] == "-" else "present", value=score)
+            yield from_number(SCALES[scale][round(score)], found.span(group if group == "c" else 0), score)
         previous = found.end()
 
 

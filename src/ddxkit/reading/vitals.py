@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
-from ddxkit.reading.mention import Mention
+from ddxkit.reading.mention import Mention, from_number
 from ddxkit.reading.numerals import DECIMAL, NUMBER, number
 
 # Each limit has one entry for under 1 year, 1-2, 3-5, 6-11, and 12 or over (also used when the age is unknown).
@@ -26,6 +26,15 @@ _NOT_TIME = (
 )
 _OTHER_DEGREES = re.compile(r"\b(?:flex|extension|angle|rotat|abduct|leg raise|slr\b|curvature|outside|weather)")
 _OF_THE_BODY = re.compile(r"temp|fever|febrile|pyrexi")
+_OXYGEN_SETTINGS = (40, 45, 50, 55, 60, 100)  # The shares that are commonly given and could pass for a saturation.
+_OXYGEN_GIVEN = re.compile(
+    r"\b(?:(?<!sat )(?<!sats )(?<!o2 )(?<!saturation )(?<!saturations )on|given|gave|giving|started|administer\w*"
+    r"|receiv\w*|requir\w*|need\w*|inspired|humidified|supplemental|flow) $"
+)
+_OXYGEN_DEVICE = re.compile(
+    r"[ (]*(?:via |by |through )?(?:an? )?(?:venturi|(?:face ?)?mask|non-?rebreath|nrb|hfnc|high[ -]flow|cpap|bipap)"
+)
+_LITRES = re.compile(r" ?(?:l|lpm|lit(?:re|er)s?)\b")
 
 # A judge gives the findings of a reading; a leading minus marks one as absent.
 Judge = Callable[[re.Match[str], float, int], list[str]]
@@ -77,7 +86,19 @@ def _breathing(found: re.Match[str], rate: float, band: int) -> list[str]:
 
 
 def _oxygen(found: re.Match[str], percent: float, band: int) -> list[str]:
-    return ["low_oxygen" if percent < 94 else "-low_oxygen"] if 40 <= percent <= 100 else []
+    if not 40 <= percent <= 100 or _is_oxygen_given(found, percent):
+        return []
+    return ["low_oxygen" if percent < 94 else "-low_oxygen"]
+
+
+def _is_oxygen_given(found: re.Match[str], percent: float) -> bool:
+    """`O2 40% venturi` is what the patient breathes, but `O2 85% via mask` and `SpO2 60% via mask` are saturations."""
+    if not found[0].startswith(("o2", "oxygen")):
+        return False
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    if _LITRES.match(after) and not found[0].endswith("%"):
+        return True
+    return percent in _OXYGEN_SETTINGS and bool(_OXYGEN_GIVEN.search(before) or _OXYGEN_DEVICE.match(after))
 
 
 def _glucose(found: re.Match[str], level: float, band: int) -> list[str]:
@@ -136,8 +157,8 @@ _READINGS: tuple[tuple[str, str, Judge], ...] = (
      rf"(?:\b(?P<label>bp|pressure){_LINK})?"
      rf"(?<![0-9/.])(?P<value>[0-9]{{2,3}}) ?(?:/|over) ?(?P<diastolic>[0-9]{{2,3}})(?![0-9/])", _pressure),
     ("sp spo sao o sat sats satu oxyg oxim",
-     rf"\b(?:sp[o0]2|sao2|o2|sats?|saturations?|saturating|oxygen|oximetry)(?: on (?:room )?air)?(?: shows)?"
-     rf"{_LINK}{_VALUE}{_NOT_TIME}%?", _oxygen),
+     r"\b(?:sp[o0]2|sao2|o2|sats?|saturations?|saturating|oxygen|oximetry)(?: on (?:room )?air)?"
+     rf"(?: shows| dropped| fell)?{_LINK}{_VALUE}{_NOT_TIME}%?", _oxygen),
     ("gluc suga bgl bsl cbg bg rbs",
      rf"\b(?:glucose|blood sugars?|bgl|bsl|cbg|bg|rbs){_LINK}{_VALUE}{_NOT_TIME} ?(?P<unit>mmol|mg)?", _glucose),
     ("bmi mass", rf"\b(?:bmi|body mass index){_LINK}{_VALUE}", _body_mass),
@@ -171,6 +192,4 @@ def vital_signs(sentence: str, age: float | None) -> Iterator[Mention]:
                 continue
             for finding in judge(found, value, band):
                 taken.add(found.start("value"))
-                yield Mention(
-                    finding.lstrip("-"), *found.span(), "absent" if finding[0] == "-" else "present", value=value
-                )
+                yield from_number(finding, found.span(), value)
