@@ -1,6 +1,8 @@
 import ast
 import json
 
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -46,6 +48,22 @@ def test_other_spellings_give_the_same_patient(change):
     assert parse_patient(ROW | change) == parse_patient(ROW)
 
 
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda name, share: {"name": name, "probability": share},
+        lambda name, share: {"p": share, "disease": name},
+        lambda name, share: [name, str(share)],
+    ],
+)
+def test_a_differential_as_parquet_stores_it(stored, tmp_path):
+    pairs = [stored(*pair) for pair in ast.literal_eval(ROW["differential_diagnosis"])]
+    path = tmp_path / "patients.parquet"
+    pyarrow.parquet.write_table(pa.Table.from_pylist([ROW | {"differential_diagnosis": pairs}]), path)
+    [record] = read_cases(path)
+    assert record.gold.labels == ("Bronchitis", "Pneumonia", "URTI")
+
+
 def test_the_fingerprint_ignores_order_but_not_age():
     shuffled = str(ast.literal_eval(ROW["evidences"])[::-1])
     assert parse_patient(ROW | {"evidences": shuffled}).fingerprint == parse_patient(ROW).fingerprint
@@ -80,6 +98,8 @@ def test_a_report_has_the_papers_layout():
         ({"sex": "unknown"}, "SEX"),
         ({"differential_diagnosis": "[['URTI', NaN]]"}, "DIFFERENTIAL_DIAGNOSIS"),
         ({"differential_diagnosis": "[['URTI', 1e999]]"}, "DIFFERENTIAL_DIAGNOSIS"),
+        ({"differential_diagnosis": [["URTI", "Pneumonia"]]}, "DIFFERENTIAL_DIAGNOSIS"),
+        ({"differential_diagnosis": [{"name": "URTI", "probability": None}]}, "DIFFERENTIAL_DIAGNOSIS"),
         ({"pathology": "Gout"}, "'Gout' is not one of"),
         ({"differential_diagnosis": "[1]"}, "DIFFERENTIAL_DIAGNOSIS"),
     ],

@@ -66,17 +66,21 @@ def _evidences(codes: list[Any]) -> tuple[str, ...]:
 def _differential(entries: list[Any]) -> tuple[str, ...]:
     if set(map(type, entries)) == {str}:
         return tuple(map(_label, entries))
-    ranked: list[tuple[float, str]] = []
-    for entry in entries:
-        match entry:
-            case [name, share] if type(name) is str and type(share) in (float, int) and abs(share) < math.inf:
-                ranked.append((-share, _label(name)))
-            case str():
-                ranked.append((0, _label(entry)))
-            case _:
-                raise InputError("DIFFERENTIAL_DIAGNOSIS must hold names, or pairs of a name and a probability")
-    ranked.sort(key=itemgetter(0))
-    return tuple(map(itemgetter(1), ranked))
+    return tuple(map(itemgetter(0), sorted(map(_with_probability, entries), key=itemgetter(1), reverse=True)))
+
+
+def _with_probability(entry: Any) -> tuple[str, float]:
+    """An Arrow list has one type, so Parquet holds a pair as a struct or as two strings."""
+    if isinstance(entry, str):
+        return _label(entry), 0
+    try:
+        name, share = entry.values() if isinstance(entry, dict) else entry
+        name, probability = (name, float(share)) if isinstance(name, str) else (share, float(name))
+    except (TypeError, ValueError, OverflowError):
+        name, probability = None, math.nan
+    if not (isinstance(name, str) and math.isfinite(probability)):
+        raise InputError("DIFFERENTIAL_DIAGNOSIS must hold names, or pairs of a name and a probability")
+    return _label(name), probability
 
 
 @lru_cache(maxsize=1024)
