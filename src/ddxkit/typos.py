@@ -2,7 +2,7 @@
 
 import random
 
-KINDS = ("replace", "insert", "swap", "skip", "repeat")
+_KINDS = ("replace", "insert", "swap", "skip", "repeat")
 _ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
@@ -16,9 +16,9 @@ def neighbours(letter: str) -> str:
     return letter
 
 
-def add_typo(word: str, rng: random.Random, kind: str | None = None) -> str:
+def add_typo(word: str, rng: random.Random) -> str:
     """Mistype a word of two or more letters."""
-    kind = kind or rng.choice(KINDS)
+    kind = rng.choice(_KINDS)
     at = rng.randrange(len(word) - (kind == "swap"))
     before, letter, after = word[:at], word[at], word[at + 1 :]
     if kind == "swap":

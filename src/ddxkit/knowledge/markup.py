@@ -8,7 +8,8 @@ import re
 from dataclasses import dataclass
 
 MARK = re.compile(r"\[([^\[\]|]+)\|(\^?)([-?!]?)([^\[\]|]+)\]")
-POLARITY_OF_PREFIX = {"": "present", "-": "absent", "?": "uncertain", "!": "hypothetical"}
+PREFIXES = {"present": "", "absent": "-", "uncertain": "?", "hypothetical": "!"}
+_POLARITIES = {prefix: polarity for polarity, prefix in PREFIXES.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +22,7 @@ class Span:
 
     @property
     def label(self) -> str:
-        [prefix] = (prefix for prefix, polarity in POLARITY_OF_PREFIX.items() if polarity == self.polarity)
-        return "^" * self.someone_else + prefix + "+".join(self.keys)
+        return "^" * self.someone_else + PREFIXES[self.polarity] + "+".join(self.keys)
 
 
 def parse(marked: str) -> tuple[str, list[Span]]:
@@ -32,7 +32,7 @@ def parse(marked: str) -> tuple[str, list[Span]]:
         words, other, prefix, keys = mark.groups()
         text += marked[done : mark.start()]
         end = len(text) + len(words)
-        spans.append(Span(len(text), end, tuple(keys.split("+")), POLARITY_OF_PREFIX[prefix], bool(other)))
+        spans.append(Span(len(text), end, tuple(keys.split("+")), _POLARITIES[prefix], bool(other)))
         text += words
         done = mark.end()
     return text + marked[done:], spans

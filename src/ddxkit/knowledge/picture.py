@@ -30,9 +30,8 @@ class Picture:
                 absent[finding.id] = True
         self.implied = frozenset[str]().union(*map(known.implied, self.present))
         self.uncertain = [finding for finding in uncertain if finding not in self.implied]
-        denied = absent.keys() - self.implied
+        self.denied = denied = absent.keys() - self.implied
         self.absent = [finding for finding in absent if known.implied(finding) & denied == {finding}]
-        self.denied = denied
         self.complaints = [finding for finding in self.present if known.concepts[finding].kind in ("symptom", "sign")]
 
     def is_denied(self, finding: str) -> bool:

@@ -40,7 +40,7 @@ def raised_flags(picture: Picture, age: float | None, sex: Sex | None) -> list[R
     return [
         flag
         for flag in red_flags()
-        if not flag.groups[0].isdisjoint(picture.implied)
+        if not flag.groups[0].isdisjoint(picture.implied)  # Only for speed: it rules out most flags.
         and not any(group.isdisjoint(picture.implied) for group in flag.groups)
         and flag.unless.isdisjoint(picture.implied)
         and (sex is None or flag.sex in (None, sex))

@@ -9,7 +9,7 @@ from ddxkit.knowledge.picture import Picture
 from ddxkit.knowledge.red_flags import raised_flags
 from ddxkit.knowledge.vocabulary import vocabulary
 from ddxkit.models.urgency import case_urgency
-from ddxkit.reading.reader import Reader, Reading, bundled_reader
+from ddxkit.reading.reader import Reading, bundled_reader
 from ddxkit.schema import Assessment, Case, Diagnosis, Question
 
 
@@ -27,8 +27,8 @@ class Opinion:
 class FindingsModel(ABC):
     name: str
 
-    def __init__(self, reader: Reader | None = None) -> None:
-        self.reader = reader or bundled_reader()
+    def __init__(self) -> None:
+        self.reader = bundled_reader()
 
     @abstractmethod
     def opinions(self, patients: Sequence[tuple[Reading, Picture]], top: int | None, threshold: float) -> list[Opinion]:

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 
 from ddxkit.files.differentials import parse_differential
-from ddxkit.icd.coder import Coder, bundled_coder
+from ddxkit.icd.coder import bundled_coder
 from ddxkit.llm.client import Failure, LlmClient, Request, object_schema
 from ddxkit.schema import Assessment, Case, Diagnosis
 
@@ -31,9 +31,9 @@ class LlmModel:
 
     labels = None
 
-    def __init__(self, client: LlmClient, coder: Coder | None = None) -> None:
+    def __init__(self, client: LlmClient) -> None:
         self.name = f"llm:{client.model}"
-        self._client, self._coder = client, coder or bundled_coder()
+        self._client, self._coder = client, bundled_coder()
 
     def assess(self, cases: Sequence[Case], *, top: int | None = None, threshold: float = 0.5) -> list[Assessment]:
         count = top or USUAL_LENGTH

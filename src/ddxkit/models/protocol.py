@@ -21,3 +21,8 @@ class Model(Protocol):
 
         A multi-label model's usual list is its first diagnosis and every label whose membership reaches `threshold`.
         """
+
+
+def shown_labels(ranking: list[int], memberships: Sequence[float], top: int | None, threshold: float) -> list[int]:
+    """The places of the labels that a multi-label model gives, as `Model.assess` describes."""
+    return ranking[:top] if top else [i for i in ranking if i == ranking[0] or memberships[i] >= threshold]

@@ -1,7 +1,5 @@
 """A small BERT in plain torch, lean enough to fine-tune on a CPU."""
 
-from collections.abc import Sequence
-
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -36,13 +34,13 @@ class Layer(nn.Module):
 
 
 class Encoder(nn.Module):
-    """Chosen layers of a pretrained BERT-type model: token ids in, one state a token out.
+    """The first layers of a pretrained BERT-type model: token ids in, one state a token out.
 
     The word embeddings have sparse gradients: give `words.weight` to `torch.optim.SparseAdam`, and
     `dense_parameters()` to any other optimiser.
     """
 
-    def __init__(self, name: str = BASE_MODEL, layers: int | Sequence[int] = 3) -> None:
+    def __init__(self, name: str = BASE_MODEL, *, layers: int) -> None:
         super().__init__()
         source = AutoModel.from_pretrained(name)
         embeddings = source.embeddings
@@ -54,7 +52,7 @@ class Encoder(nn.Module):
         self.positions = nn.Parameter(positions.detach())
         self.norm: nn.LayerNorm = embeddings.LayerNorm
         self.layers = nn.ModuleList()
-        for index in range(layers) if isinstance(layers, int) else layers:
+        for index in range(layers):
             original, config = source.encoder.layer[index], source.config
             layer = Layer(self.width, config.intermediate_size, config.num_attention_heads, config.layer_norm_eps)
             parts = [getattr(original.attention.self, part).state_dict() for part in ("query", "key", "value")]

@@ -1,8 +1,7 @@
 """Writes an `Encoder` as int8 ONNX, with a head of the caller's making.
 
     graph = EncoderGraph(encoder, sample_token_ids)
-    scores = graph.linear(graph.states, head)
-    graph.output("best", graph.node("ArgMax", scores, axis=-1, keepdims=0), np.int64)
+    graph.output("scores", graph.linear(graph.states, head, graph.sample_states))
     graph.save(folder, tokenizer)
 
 Activation scales are fixed here, from the samples: scales chosen at run time would let a text's batch mates change
@@ -17,7 +16,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -57,11 +56,9 @@ class EncoderGraph:
         self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
-    def linear(self, value: str, layer: nn.Linear, samples: Tensor | None = None) -> str:
-        """In float32; or in int8 given `samples` of its input, such as `sample_states` [tokens, width]."""
-        bias = self.constant(torch.zeros(layer.out_features) if layer.bias is None else layer.bias)
-        if samples is None:
-            return self.node("Add", self.node("MatMul", value, self.constant(layer.weight.T)), bias)
+    def linear(self, value: str, layer: nn.Linear, samples: Tensor) -> str:
+        """In int8, scaled for `samples` of its input, such as `sample_states` [tokens, width]."""
+        bias = self.constant(layer.bias)
         step, zero_point = _activation_range(samples)
         scale, zero = self.constant(step), self.constant(zero_point)
         weights, weight_scales = quantise_rows(layer.weight, _WEIGHT_LIMIT)
@@ -69,12 +66,10 @@ class EncoderGraph:
         scales = scale, self.constant(weight_scales)
         return self.node("MatMulIntegerToFloat", *operands, *scales, zero, "", bias, domain=_FUSED)
 
-    def output(self, name: str, value: str, dtype: DTypeLike = np.float32) -> None:
+    def output(self, name: str, value: str) -> None:
         """Outputs come back in the order in which they were added. Their first axis must be the batch."""
         self._nodes.append(helper.make_node("Identity", [value], [name]))
-        self._outputs.append(
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), None)
-        )
+        self._outputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
 
     def save(self, folder: Path, tokenizer: Tokenizer) -> None:
         """Write the folder that `ddxkit.encoder.TextEncoder` reads."""

@@ -38,7 +38,7 @@ def _has_gpu() -> bool:
     is_apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
     if not (is_apple_silicon or any(map(shutil.which, _DRIVER_TOOLS))) or not all(map(find_spec, _LIBRARIES)):
         return False
-    from ddxkit.training.classifier.network import best_device
+    from ddxkit.training.device import best_device
 
     return best_device().type != "cpu"
 

@@ -3,9 +3,8 @@
 import json
 import re
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ddxkit.ddxplus.seen import PATIENTS_FILE
 from ddxkit.encoder import MODEL_FILE, TOKENIZER_FILE
@@ -70,12 +69,11 @@ def _download(name: str, files: list[str]) -> Path:
 
 def read_config(folder: Path, name: str) -> Config:
     try:
-        fields: Any = json.loads((folder / CONFIG_FILE).read_bytes())
-        config = Config.model_validate(fields)
+        config = Config.model_validate(json.loads((folder / CONFIG_FILE).read_bytes()))
     except FileNotFoundError:
         unfinished = ": its training is unfinished, so run `ddx train` again" * (folder / CHECKPOINT_FOLDER).is_dir()
         raise InputError(f"{name} is not a classifier, since it has no {CONFIG_FILE}{unfinished}") from None
-    except (ValueError, ValidationError):
+    except ValueError:
         raise InputError(f"{name} has a damaged {CONFIG_FILE}") from None
     if len(config.labels) < 2 or not any(kind.endswith("ForSequenceClassification") for kind in config.architectures):
         raise InputError(f"{name} is not a trained text classifier: make one with `ddx train DATA --encoder {name}`")

@@ -16,6 +16,7 @@ from ddxkit.models.classifier.backends import open_backend
 from ddxkit.models.classifier.folder import locate, read_config
 from ddxkit.models.classifier.inputs import with_person
 from ddxkit.models.general.model import GeneralModel
+from ddxkit.models.protocol import shown_labels
 from ddxkit.models.urgency import LEVELS, case_urgency
 from ddxkit.schema import Assessment, Case, Diagnosis, Urgency
 
@@ -84,19 +85,18 @@ class ClassifierModel:
         memberships = np.exp(-np.logaddexp(0, -logits.astype(float))) if is_multi_label else odds / odds.sum()
         # A loss that does not rank says nothing of which member is the true disease.
         weights = odds if self._ranks else memberships
-        probabilities, memberships = weights / weights.sum(), memberships.round(4)
+        probabilities, members = weights / weights.sum(), memberships.round(4).tolist()
         ranking = np.argsort(-logits, kind="stable").tolist()
-        shown = ranking[:top] if top else [i for i in ranking if i == ranking[0] or memberships[i] >= threshold]
-        doubt = self._doubt(second, memberships[ranking[0]], probabilities[ranking[0]])
+        doubt = self._doubt(second, members[ranking[0]], probabilities[ranking[0]])
         return {
             "status": "uncertain" if doubt else "ok",
             "reason": doubt,
             "urgency": self._urgency(second, probabilities, is_sure=not doubt),
             "differential": [
                 self._entries[i].model_copy(
-                    update={"probability": round(float(probabilities[i]), 4), "membership": float(memberships[i])},
+                    update={"probability": round(float(probabilities[i]), 4), "membership": members[i]},
                 )
-                for i in shown
+                for i in shown_labels(ranking, members, top, threshold)
             ],
         }
 

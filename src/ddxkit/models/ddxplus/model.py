@@ -15,9 +15,10 @@ from ddxkit.knowledge.picture import Picture
 from ddxkit.models.ddxplus.features import finding_features, person_features
 from ddxkit.models.from_findings import FindingsModel, Opinion
 from ddxkit.models.general.model import bundled_reasoner
+from ddxkit.models.protocol import shown_labels
 from ddxkit.models.reasons import strongest
 from ddxkit.models.urgency import LEVELS
-from ddxkit.reading.reader import Reader, Reading
+from ddxkit.reading.reader import Reading
 from ddxkit.schema import Diagnosis
 
 WEIGHTS = Path(__file__).parents[2] / "weights" / "ddxplus"
@@ -33,8 +34,8 @@ _SCOPE = "This model knows only 49 conditions, and"
 class DdxplusModel(FindingsModel):
     name = "ddxplus"
 
-    def __init__(self, folder: Path = WEIGHTS, reader: Reader | None = None) -> None:
-        super().__init__(reader)
+    def __init__(self, folder: Path = WEIGHTS) -> None:
+        super().__init__()
         self._labels = labels()
         self.labels = [entry.label for entry in self._labels]
         # In double precision, the rounded outputs do not depend on how the batch is blocked.
@@ -94,7 +95,7 @@ class DdxplusModel(FindingsModel):
     ) -> Opinion:
         ranking = np.argsort(-probabilities, kind="stable").tolist()
         chances, members = probabilities.tolist(), memberships.round(4).tolist()
-        shown = ranking[:top] if top else [i for i in ranking if i == ranking[0] or members[i] >= threshold]
+        shown = shown_labels(ranking, members, top, threshold)
         supporting, against = self._reasons(picture, shown)
         differential = [
             Diagnosis(

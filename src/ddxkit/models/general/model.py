@@ -14,7 +14,7 @@ from ddxkit.models.general.reasoner import Belief, Reasoner
 from ddxkit.models.general.settings import fitted
 from ddxkit.models.reasons import strongest
 from ddxkit.models.urgency import LEVELS
-from ddxkit.reading.reader import Reader, Reading
+from ddxkit.reading.reader import Reading
 from ddxkit.schema import Diagnosis
 
 DEFAULT_TOP = 10
@@ -33,9 +33,9 @@ class GeneralModel(FindingsModel):
     name = "general"
     labels = None
 
-    def __init__(self, conditions: Path | None = None, reader: Reader | None = None) -> None:
+    def __init__(self, conditions: Path | None = None) -> None:
         """`conditions` is a file of the user's own, which adds to or overrides the bundled ones."""
-        super().__init__(reader)
+        super().__init__()
         self.reasoner = Reasoner(with_own_conditions(conditions), fitted()) if conditions else bundled_reasoner()
         self._interviewer = Interviewer(self.reasoner)
         self._levels = np.array([LEVELS.index(condition.urgency) for condition in self.reasoner.conditions])

@@ -11,6 +11,7 @@ from ddxkit.reading.reader import Reading
 from ddxkit.schema import Question
 
 _CANDIDATES = 12
+_QUESTIONS_SHOWN = 3
 _LEAST_BITS = 0.04
 _SIGN_DISCOUNT = 0.5  # A sign needs an examination, so a question that the patient can answer comes first.
 
@@ -23,7 +24,7 @@ class Interviewer:
         self._ease = np.where(reasoner.table.kinds == "sign", _SIGN_DISCOUNT, 1)
 
     def questions(
-        self, belief: Belief, ranking: NDArray[np.intp], reading: Reading, picture: Picture, count: int = 3
+        self, belief: Belief, ranking: NDArray[np.intp], reading: Reading, picture: Picture
     ) -> list[Question]:
         """By the mutual information of the answer and the diagnosis. None are left when no answer would tell much."""
         known, leaders = vocabulary(), ranking[:_CANDIDATES]
@@ -36,7 +37,7 @@ class Interviewer:
             settled = settled.union(DURATIONS)
         chosen: list[Question] = []
         for place in np.argsort(-gains, kind="stable").tolist():
-            if gains[place] < _LEAST_BITS or len(chosen) == count:
+            if gains[place] < _LEAST_BITS or len(chosen) == _QUESTIONS_SHOWN:
                 break
             concept = known[self._findings[rows[place]]]
             fits_age = concept.ages is None or reading.age is None or concept.ages[0] <= reading.age <= concept.ages[1]

@@ -13,16 +13,13 @@ from torch import Tensor, nn
 
 from ddxkit.errors import InputError
 from ddxkit.models.classifier.inputs import MAX_TOKENS, Windows
+from ddxkit.training.device import best_device
 
 Note = list[list[int]]
 
 _TOKENS_A_GPU_PASS = 4096
 _SHAPES_APART = 8  # Few distinct lengths let the matrix kernels be reused.
 _OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet", "longformer")
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 class Classifier(nn.Module):

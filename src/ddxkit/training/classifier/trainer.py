@@ -15,6 +15,7 @@ from torch.nn import functional
 from ddxkit.training.classifier.data import Data, Example
 from ddxkit.training.classifier.network import Classifier, Note
 from ddxkit.training.classifier.recipes import Recipe, rate_for
+from ddxkit.training.device import low_precision
 
 _NO_TRUTH = -100
 _WINDOWS_A_PASS = 32
@@ -23,14 +24,6 @@ _WINDOWS_A_PASS = 32
 def new_accelerator() -> Accelerator:
     # Precision is the recipe's choice, so a saved accelerate configuration must not set it.
     return Accelerator(cpu=not torch.accelerator.is_available(), mixed_precision="no")
-
-
-def low_precision(device: torch.device) -> torch.dtype | None:
-    """The 16-bit type that the hardware has; an emulated one would be slower than 32 bits."""
-    if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    has_bf16 = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.bfloat16 if has_bf16 else None
 
 
 class Trainer:

@@ -16,6 +16,7 @@ from ddxkit.knowledge.markup import parse
 from ddxkit.knowledge.vocabulary import PHRASING_KEYS, vocabulary
 from ddxkit.reading.reader import WEIGHTS, WORDS_FILE
 from ddxkit.reading.spelling import WORD
+from ddxkit.training.device import best_device
 from ddxkit.training.encoder import BASE_MODEL, Encoder, load_tokenizer
 from ddxkit.training.reader.examples import Batch, Examples, class_names, make_composer
 from ddxkit.training.reader.labelled_notes import labelled_notes
@@ -31,9 +32,9 @@ def train(
 ) -> None:
     """Train the reader on the vocabulary's phrasings and the labelled notes. A rerun resumes, on today's files."""
     torch.manual_seed(0)
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    device = best_device()
     tokenizer, checkpoint = load_tokenizer(base), run / "checkpoint.pt"
-    network = TaggerNetwork(Encoder(base, layers), class_names())
+    network = TaggerNetwork(Encoder(base, layers=layers), class_names())
     saved = torch.load(checkpoint, map_location="cpu") if checkpoint.exists() else None
     if saved:
         _restore(network, saved, tokenizer)

@@ -6,15 +6,15 @@ from collections import Counter
 from pathlib import Path
 
 from ddxkit.knowledge.blocks import read_blocks
-from ddxkit.knowledge.markup import MARK
-from ddxkit.knowledge.vocabulary import vocabulary
+from ddxkit.knowledge.markup import MARK, PREFIXES
+from ddxkit.knowledge.vocabulary import FAMILY, vocabulary
 from ddxkit.training.reader.phrases import Phrases, mark, without_article
 from ddxkit.wording import denied, third_person, untidy
 
-_PREFIXES = {"present": "", "absent": "-", "uncertain": "?", "hypothetical": "!"}
 _MAKER_WEIGHTS = (48, 32, 7, 3, 4, 6)
 _POLARITY_WEIGHTS = (68, 26, 3.5, 2.5)
 _WORD_GROUPS = "eased relative yes no unsure number unit time opener vital degree joiner at spreads hurts".split()
+_NEVER_SWAPPED = ("pain", "rash", "swelling", "tenderness")
 _NOUN_KINDS = {"noun": ("symptom", "sign", "course", "exposure"), "illness": ("illness",), "medicine": ("medicine",)}
 
 
@@ -32,7 +32,7 @@ class Composer:
         concepts = [concept for concept in vocabulary().concepts.values() if concept.block]
         symptoms = [concept for concept in concepts if concept.kind == "symptom" and concept.phrasings("noun")]
         self._commonest = sorted(symptoms, key=lambda concept: -usage[concept.id])[:70]
-        self._asked = [concept for concept in concepts if not concept.id.startswith("family_")]
+        self._asked = [concept for concept in concepts if not concept.id.startswith(FAMILY)]
         self._nouns = {(without_article(noun).lower(), c.id) for c in concepts for noun in c.phrasings("noun")}
 
     def sentence(self) -> str:
@@ -40,15 +40,14 @@ class Composer:
 
     def tidy_sentence(self) -> str:
         makers = (self._composed, self._varied, self._report, self._answered, self._relative, self._terse)
-        weights = _MAKER_WEIGHTS
-        return self.rng.choices(makers, weights)[0]()
+        return self.rng.choices(makers, _MAKER_WEIGHTS)[0]()
 
     def _composed(self) -> str:
         rng = self.rng
         voice = rng.choice(("spoken", "spoken", "written", "written", "bare"))
         text, previous = "", "present"
         for _ in range(rng.choice((1, 1, 2, 2, 2, 3, 4))):
-            polarity = rng.choices(list(_PREFIXES), _POLARITY_WEIGHTS)[0]
+            polarity = rng.choices(list(PREFIXES), _POLARITY_WEIGHTS)[0]
             # A bare noun after "no fever," would read as denied too.
             clause = self._clause("written" if voice == "bare" and previous != "present" else voice, polarity)
             if polarity != "hypothetical" and rng.random() < 0.12:
@@ -63,7 +62,7 @@ class Composer:
         return text + rng.choice((".", ".", ""))
 
     def _clause(self, voice: str, polarity: str) -> str:
-        rng, phrases, prefix = self.rng, self._phrases, _PREFIXES[polarity]
+        rng, phrases, prefix = self.rng, self._phrases, PREFIXES[polarity]
         forms = ("noun", "illness", "medicine", "is", "says", "note", "site", "denial", "filler")
         weights = {
             "present": (25, 5, 3, 6, 8 if voice == "bare" else 30, 8 if voice == "spoken" else 22, 9, 0, 5),
@@ -101,7 +100,7 @@ class Composer:
             return mark(words, key)
         if polarity != "absent":
             return self.rng.choice(self._frames[f"says {polarity}"]["spoken"]).format(
-                mark(words, key, _PREFIXES[polarity])
+                mark(words, key, PREFIXES[polarity])
             )
         negative = denied(words, self.rng)
         return negative[0] + mark(negative[1], key, "-") if negative else self._said(polarity)
@@ -111,12 +110,7 @@ class Composer:
 
         def swapped(found: re.Match[str]) -> str:
             words, other, polarity, key = found.groups()
-            if (without_article(words).lower(), key) not in self._nouns or key in (
-                "pain",
-                "rash",
-                "swelling",
-                "tenderness",
-            ):
+            if (without_article(words).lower(), key) not in self._nouns or key in _NEVER_SWAPPED:
                 return found[0]
             concept = vocabulary()[key]
             return found[0] if concept.kind == "course" else self._phrases.noun(other + polarity, concept.kind)

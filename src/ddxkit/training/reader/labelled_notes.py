@@ -12,7 +12,6 @@ FOLDER = Path(__file__).parent / "notes"
 @dataclass(frozen=True, slots=True)
 class LabelledNote:
     diagnosis: str
-    urgency: str
     marked: str
 
     @property
@@ -25,9 +24,8 @@ def read_notes(path: Path) -> Iterator[LabelledNote]:
     """Notes, each under a `# diagnosis | urgency` line."""
     for section in re.split(r"^# ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
         header, _, marked = section.partition("\n")
-        diagnosis, _, urgency = header.partition(" | ")
         if marked.strip():
-            yield LabelledNote(diagnosis.strip(), urgency.strip(), marked.strip())
+            yield LabelledNote(header.partition(" | ")[0].strip(), marked.strip())
 
 
 def labelled_notes() -> list[LabelledNote]:
