@@ -16,7 +16,7 @@ from typing import Annotated, NamedTuple
 import httpx
 import inputs
 import typer
-from timing import DDX, serving, time_call, time_command
+from timing import DDX, medians, run_call, run_command, serving
 
 import ddxkit
 from ddxkit.behaviour.checklist import checklist
@@ -27,9 +27,16 @@ from ddxkit.server import limits
 Work = Callable[[], object]
 Rates = dict[str, float]
 
-USUAL = {"general": 500, "ddxplus": 500, "classifier": 50, "code": 2500, "score": 10_000, "score, 30,000 codes": 10_000}
+USUAL = {
+    "general": 400,
+    "ddxplus": 400,
+    "classifier": 100,
+    "code": 2500,
+    "score": 10_000,
+    "score, 30,000 codes": 10_000,
+}
 USUAL |= {"score with report": 10_000, "prepare": 20_000, "checklist": 50}
-_PEERS_NOTES = 32
+_PEERS_NOTES = 16
 
 
 class Ways(NamedTuple):
@@ -135,13 +142,14 @@ def _time(name: str, job: Callable[[int], Ways]) -> float:
     sizes, cells, seconds = (1, USUAL[name], 10 * USUAL[name]), {}, {}
     for size in sizes:
         ways = job(size)
-        for way, work in (("Python", ways.python), ("command line", ways.command), ("HTTP", ways.http)):
-            if work:
-                if size == 1 and callable(work):
-                    work()  # Loads the model.
-                taken, megabytes = (time_call(work), 0) if callable(work) else time_command(*work)
-                speed = f"{1000 * taken:,.0f} ms" if size == 1 else f"{size / taken:,.0f}/s"
-                cells[way, size], seconds[way, size] = speed + f", {megabytes:.0f} MB" * bool(megabytes), taken
+        runs = {
+            "Python": partial(run_call, ways.python),
+            "command line": ways.command and partial(run_command, *ways.command),
+            "HTTP": ways.http and partial(run_call, ways.http),
+        }
+        for way, (taken, megabytes) in medians({way: run for way, run in runs.items() if run}).items():
+            speed = f"{1000 * taken:,.0f} ms" if size == 1 else f"{size / taken:,.0f}/s"
+            cells[way, size], seconds[way, size] = speed + f", {megabytes:.0f} MB" * bool(megabytes), taken
     for way in dict.fromkeys(way for way, _ in cells):
         largest = seconds.get((way, sizes[2]))
         share = f"{seconds['Python', sizes[2]] / largest:.0%}" if largest and way != "Python" else ""
@@ -170,7 +178,9 @@ def main(data: Path, only: Annotated[list[str] | None, typer.Option()] = None, c
             httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600) as client,
         ):
             jobs = Jobs(data, Path(folder), client, classifier).by_name
-            print(f"{core_count()} cores. `ddx --help`: {time_command('--help')[0]:.2f} s.\n")
+            print(
+                f"{core_count()} cores. `ddx --help`: {medians({'': partial(run_command, '--help')})[''][0]:.2f} s.\n"
+            )
             _row("Feature (usual size)", "Through", "One item", "Usual size", "Ten times that", "Of Python's rate")
             print("|---|---|--:|--:|--:|--:|")
             rates = {name: _time(name, jobs[name]) for name in chosen}

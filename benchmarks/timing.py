@@ -7,10 +7,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 DDX = str(Path(sys.executable).with_name("ddx"))
-_ENOUGH_SECONDS, _MOST_RUNS = 4, 5
 # A child's peak memory starts from its parent's, so a bare interpreter launches the command.
 _LAUNCHER = """import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -19,32 +19,30 @@ peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.pl
 print(time.perf_counter() - start, peak)"""
 
 
-def _median_run(run: Callable[[], tuple[float, float]]) -> tuple[float, float]:
-    """Of five runs, or of as many as fill four seconds."""
-    runs = [run()]
-    while len(runs) < _MOST_RUNS and sum(seconds for seconds, _ in runs) < _ENOUGH_SECONDS:
-        runs.append(run())
-    return sorted(runs)[(len(runs) - 1) // 2]
+def run_call(work: Callable[[], object]) -> tuple[float, float]:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start, 0
+
+
+def run_command(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes of `ddx`, start-up included."""
+    command = [sys.executable, "-c", _LAUNCHER, DDX, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        sys.exit(result.stderr)
+    seconds, megabytes = map(float, result.stdout.split())
+    return seconds, megabytes
+
+
+def medians(runs: dict[str, Callable[[], tuple[float, float]]]) -> dict[str, tuple[float, float]]:
+    """Of three rounds. The runs take turns, since a machine's speed drifts."""
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(3)]
+    return {name: sorted(each[name] for each in rounds)[1] for name in runs}
 
 
 def time_call(work: Callable[[], object]) -> float:
-    def run() -> tuple[float, float]:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start, 0
-
-    return _median_run(run)[0]
-
-
-def time_command(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of `ddx`, start-up included."""
-
-    def run() -> tuple[float, float]:
-        command = [sys.executable, "-c", _LAUNCHER, DDX, *map(str, arguments)]
-        seconds, megabytes = map(float, subprocess.check_output(command).split())
-        return seconds, megabytes
-
-    return _median_run(run)
+    return medians({"": partial(run_call, work)})[""][0]
 
 
 @contextmanager

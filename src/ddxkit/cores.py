@@ -31,7 +31,10 @@ def start_each(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     """Start `work` on every item and return at once. The results come in order."""
     if len(items) < 2 or core_count() == 1 or threading.current_thread().name.startswith(_THREAD_NAME):
         return map(work, items)
-    return _pool(os.getpid()).map(work, items)
+    try:
+        return _pool(os.getpid()).map(work, items)
+    except RuntimeError:  # Pools take no work once the main thread has ended.
+        return map(work, items)
 
 
 def spread(

@@ -5,8 +5,7 @@ from functools import lru_cache
 
 from ddxkit.batches import batches
 from ddxkit.errors import InputError
-from ddxkit.files.cases import CaseRecord
-from ddxkit.files.cases import make_case as make_case
+from ddxkit.files.cases import CaseRecord, make_case
 from ddxkit.models import DEFAULT_MODEL, load
 from ddxkit.models.protocol import Model
 from ddxkit.schema import Assessment

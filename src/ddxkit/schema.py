@@ -15,7 +15,7 @@ Status = Literal["ok", "uncertain", "insufficient", "error"]
 Urgency = Literal["self_care", "routine", "same_day", "emergency"]
 
 
-def _detail() -> Any:
+def optional() -> Any:
     """A field that only some entries have, and that is left out of the others."""
     return Field(default=None, exclude_if=lambda value: value is None)
 
@@ -28,8 +28,8 @@ class Finding(BaseModel):
     status: Presence = "present"
     start: int | None = None
     end: int | None = None
-    side: Side | None = _detail()
-    value: float | None = _detail()
+    side: Side | None = optional()
+    value: float | None = optional()
 
 
 class Case(BaseModel):
@@ -54,8 +54,8 @@ class Diagnosis(BaseModel):
     urgency: Urgency | None = None
     supporting: list[str] = Field(default_factory=list, validation_alias="for", serialization_alias="for")
     against: list[str] = Field(default_factory=list)
-    label: str | None = _detail()
-    membership: float | None = _detail()
+    label: str | None = optional()
+    membership: float | None = optional()
 
 
 class Question(BaseModel):

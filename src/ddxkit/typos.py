@@ -1,7 +1,11 @@
 """The five kinds of typo of Sadi et al., section 3.4.1."""
 
+import math
 import random
+import re
 
+_WORDS_A_TYPO = 8
+_WORD = re.compile(r"[A-Za-z]{3,}")
 _KINDS = ("replace", "insert", "swap", "skip", "repeat")
 _ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 
@@ -25,3 +29,14 @@ def add_typo(word: str, rng: random.Random) -> str:
         return before + after[0] + letter + after[1:]
     near = rng.choice(neighbours(letter))
     return before + {"replace": near, "insert": letter + near, "skip": "", "repeat": letter * 2}[kind] + after
+
+
+def mistype(sentence: str, rng: random.Random) -> str:
+    """One typo in a short sentence, and several in a long one."""
+    words = list(_WORD.finditer(sentence))
+    count = min(math.ceil(len(sentence.split()) / _WORDS_A_TYPO), len(words))
+    for word in sorted(rng.sample(words, count), key=lambda word: -word.start()):
+        while (typed := add_typo(word[0], rng)) == word[0]:  # Swapping a double letter changes nothing.
+            pass
+        sentence = sentence[: word.start()] + typed + sentence[word.end() :]
+    return sentence

@@ -49,7 +49,7 @@ def write_folder():
             writer.writerows(rows[count // 3 : count // 2])
         (folder / "c.csv").write_text("id,text\n")
         (folder / "day=2" / "d.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows[count // 2 :]))
-        for name in ("_SUCCESS", ".a.parquet.crc", "_metadata.json", "README.md"):
+        for name in ("_SUCCESS", ".a.parquet.crc", "_metadata.json"):
             (folder / name).write_text("not data")
         return [row["id"] for row in rows]
 

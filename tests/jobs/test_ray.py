@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -103,8 +104,20 @@ def test_a_cluster_codes_as_one_process_does_up_to_a_damaged_file(ddx, tmp_path,
         (["diagnose", "cough", "--ray"], "name it with --input"),
         (["code", "--input", "-", "--ray"], "a file or a folder"),
         (["code", "--input", __file__, "--ray", "ray://localhost:10001"], "Ray Client"),
+        (["code", "--input", __file__, "--ray", "names.csv"], "HOST:PORT or nothing"),
     ],
 )
 def test_what_cannot_run_on_ray_is_refused(ddx, arguments, message):
     result = ddx(*arguments)
     assert (result.returncode, message in result.stderr) == (2, True)
+
+
+def test_an_address_where_nothing_answers_is_refused(ddx):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        result = ddx("code", "--input", __file__, "--ray", f"127.0.0.1:{unused.getsockname()[1]}")
+    assert (result.returncode, "cannot use Ray at 127.0.0.1" in result.stderr, "refused" in result.stderr) == (
+        2,
+        True,
+        True,
+    )

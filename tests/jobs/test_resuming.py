@@ -24,7 +24,7 @@ def test_a_stopped_run_goes_on_and_gives_what_an_unbroken_one_does(ddx, start, w
     ids = write_folder(tmp_path / "cases", 6000)
     command = ("diagnose", "--input", tmp_path / "cases", "--output", tmp_path / name)
     said = stop_after_a_checkpoint(start(*command), tmp_path / name, how)
-    assert ("the same command goes on" in said) == (how == signal.SIGINT)
+    assert ("goes on from there" in said) == (how == signal.SIGINT)
     assert not (tmp_path / name).exists()
     with (tmp_path / f".{name}.partial").open("ab") as file:
         file.write(b'{"id": "cut sh')
@@ -46,7 +46,7 @@ def interrupted(tmp_path, monkeypatch):
     path.write_text("earlier")
 
     def fill_the_disk():
-        with open_resumable(path, lambda: "run", print) as file:
+        with open_resumable(path, "run", print) as file:
             file.write("one")
             file.mark(1, 0, "]")
             file.write("two")
@@ -66,16 +66,25 @@ def test_only_the_same_run_s_whole_rows_are_kept(interrupted, identity, damaged,
     if damaged:
         interrupted.with_name(f".out.txt.{damaged}").write_text("o")
     said = []
-    with open_resumable(interrupted, lambda: identity, said.append) as file:
+    with open_resumable(interrupted, identity, said.append) as file:
         file.write("more")
     assert interrupted.read_text() == kept + "more"
     assert ("resuming" if kept else "starting over") in said[0]
 
 
+def test_a_mistyped_command_costs_an_unfinished_run_nothing(interrupted):
+    with pytest.raises(InputError, match="no such column"), open_resumable(interrupted, "mistyped", print):
+        raise InputError("no such column")
+    interrupted.chmod(0o440)
+    with open_resumable(interrupted, "run", print) as file:
+        file.write("more")
+    assert (interrupted.read_text(), interrupted.stat().st_mode & 0o777) == ("onemore", 0o440)
+
+
 def test_a_second_run_cannot_write_the_same_file(tmp_path):
-    with open_resumable(tmp_path / "out", str, print) as file:
+    with open_resumable(tmp_path / "out", "run", print) as file:
         file.write("first")
-        with pytest.raises(InputError, match="another run"), open_resumable(tmp_path / "out", str, print):
+        with pytest.raises(InputError, match="another run"), open_resumable(tmp_path / "out", "run", print):
             pass
     assert (tmp_path / "out").read_text() == "first"
 

@@ -5,11 +5,11 @@ import random
 import re
 from itertools import groupby
 
-from ddxkit.behaviour.mistyping import mistype
 from ddxkit.behaviour.outline import outline, rewritten, separator
 from ddxkit.reading.numerals import lowered
 from ddxkit.reading.person import RELATIVE, read_sex
 from ddxkit.schema import Case
+from ddxkit.typos import mistype
 from ddxkit.wording import third_person
 
 _MISTYPED = 0.5

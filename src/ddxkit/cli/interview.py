@@ -19,7 +19,7 @@ def interview(
     max_questions: Annotated[int, typer.Option(min=0, help="Stop after this many questions.")] = 20,
 ) -> None:
     """Narrow a differential by answering its best questions: y, n, ? (don't know) or q (stop)."""
-    from ddxkit.diagnosis import make_case
+    from ddxkit.files.cases import make_case
     from ddxkit.formats.assessments import layout
     from ddxkit.interview import Interview
     from ddxkit.models import load

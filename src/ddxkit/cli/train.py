@@ -46,8 +46,6 @@ def train(
 ) -> None:
     """Fine-tune a Hugging Face encoder as a multi-label classifier, for --model DIR."""
     with needs_extra("train"):
-        import onnx  # noqa: F401 - the export imports it only once training is over
-
         from ddxkit.training.classifier import run
     from ddxkit.ddxplus.modifications import Shares
     from ddxkit.files.cases import Columns

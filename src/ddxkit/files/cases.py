@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -10,10 +9,9 @@ from pydantic import ValidationError
 from ddxkit.errors import InputError
 from ddxkit.files.demographics import parse_age, parse_sex
 from ddxkit.files.differentials import Entry, parse_codes, parse_differential
-from ddxkit.files.folders import read_all_rows
-from ddxkit.files.grids import HEADER_SEARCH_ROWS
+from ddxkit.files.folders import checked, read_all_rows
 from ddxkit.files.rows import Row, cell_text, column_key
-from ddxkit.files.sources import Source, display_name
+from ddxkit.files.sources import Source
 from ddxkit.files.tables import read_rows, require_column
 from ddxkit.schema import MAX_NOTE_CHARACTERS, Assessment, Case
 
@@ -100,14 +98,16 @@ def read_cases(
     columns = columns or Columns()
     read = read_all_rows if or_folder else read_rows
     rows = read(source, [columns.text, "evidences"], encoding=encoding, option="--text-column")
-    head = list(islice(rows, HEADER_SEARCH_ROWS))
-    columns.require_chosen(head, display_name(source))
-    if needs_gold:
-        golds = [columns.diagnosis, columns.differential, columns.code]
-        if any(is_patient(row, columns) for row in head):
-            golds += ["pathology", "differential_diagnosis"]
-        require_column(head, golds, display_name(source), "--diagnosis-column or --differential-column")
-    for place, row in enumerate(chain(head, rows), 1):
+
+    def check(head: list[Row], name: str) -> None:
+        columns.require_chosen(head, name)
+        if needs_gold:
+            golds = [columns.diagnosis, columns.differential, columns.code]
+            if any(is_patient(row, columns) for row in head):
+                golds += ["pathology", "differential_diagnosis"]
+            require_column(head, golds, name, "--diagnosis-column or --differential-column")
+
+    for place, row in enumerate(checked(rows, source, check), 1):
         record = CaseRecord(row.text(columns.id) or str(place), row)
         try:
             _fill(record, columns, with_gold)

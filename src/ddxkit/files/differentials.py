@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from ddxkit.errors import InputError
@@ -25,10 +24,9 @@ class Entry(NamedTuple):
     code: str | None = None
 
 
-@lru_cache(maxsize=1 << 14)  # Large files repeat a few names.
 def text_entry(text: str) -> Entry:
     """`Pneumonia (J18.9)` is a name with its code, but `Trisomy 21 (T21)` is a name with its short form."""
-    match = BRACKETED_CODE.search(text)
+    match = BRACKETED_CODE.search(text) if text.endswith(")") else None
     if match and match.start() and match[1][1:] not in text[: match.start()] and match.end() == len(text):
         return Entry(text[: match.start()].strip(), match[1])
     return Entry(text)

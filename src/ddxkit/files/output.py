@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -24,6 +24,7 @@ def open_output(path: Path | None, *, inputs: Iterable[str | Path] = ()) -> Iter
     A name that ends in `.gz` is compressed. `inputs` are files that must not be overwritten.
     """
     if path is None or str(path) == "-":
+        _refuse_redirection(inputs)
         if isinstance(sys.stdout, io.TextIOWrapper):  # Whatever the locale, `> file` must give a file that we can read.
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         yield sys.stdout
@@ -59,6 +60,15 @@ def is_replaceable(path: Path) -> bool:
 def refuse_overwriting(path: Path, inputs: Iterable[str | Path]) -> None:
     if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is also the input: write to another file")
+
+
+def _refuse_redirection(inputs: Iterable[str | Path]) -> None:
+    """`> file` into an input would have the run read its own output for ever."""
+    with suppress(OSError):  # Standard output need not be a file, nor an input exist.
+        target = os.fstat(sys.stdout.fileno())
+        for path in map(Path, inputs):
+            if path.is_file() and os.path.samestat(path.stat(), target):
+                raise InputError(f"standard output goes to {path}, which is also an input: write to another place")
 
 
 def printable(text: str) -> str:

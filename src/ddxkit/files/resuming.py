@@ -4,10 +4,10 @@ import gzip
 import hashlib
 import os
 import shutil
+import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,19 +44,19 @@ def identify(settings: str, paths: Iterable[Path]) -> str:
 class ResumableFile:
     """`resumed` is what an earlier run left in the file, if that run had the same identity."""
 
-    def __init__(self, file: BinaryIO, record: Path, identity: Callable[[], str], compress: bool) -> None:
-        # A short run never needs its identity, which takes a pass over its files.
-        self._file, self._record, self._identity, self._compress = file, record, cache(identity), compress
-        self._saved_at = time.monotonic()
+    def __init__(self, file: BinaryIO, record: Path, identity: str, compress: bool) -> None:
+        self._file, self._record, self._identity, self._compress = file, record, identity, compress
+        self._saved_at, self._has_begun = time.monotonic(), False
         self.resumed = Checkpoint()
-        if (saved := _read(record)) and saved.size <= file.seek(0, os.SEEK_END) and saved.identity == self._identity():
+        if (saved := _read(record)) and saved.size <= file.seek(0, os.SEEK_END) and saved.identity == identity:
             self.resumed = saved
-        else:
-            record.unlink(missing_ok=True)
-        file.truncate(self.resumed.size)
-        file.seek(self.resumed.size)
 
     def write(self, text: str) -> None:
+        if not self._has_begun:  # Until now, a mistyped command has cost an earlier run nothing.
+            if not self.resumed.rows:
+                self._record.unlink(missing_ok=True)
+            self._file.truncate(self._file.seek(self.resumed.size))
+            self._has_begun = True
         data = text.encode(errors="backslashreplace")
         # Gzip members in a row are one valid file, so it can be cut after any write.
         self._file.write(gzip.compress(data, 4, mtime=0) if self._compress else data)
@@ -68,7 +68,7 @@ class ResumableFile:
         self._file.flush()
         os.fsync(self._file.fileno())
         checkpoint = Checkpoint(
-            identity=self._identity(), size=self._file.tell(), rows=rows, bad_rows=bad_rows, tail=tail
+            identity=self._identity, size=self._file.tell(), rows=rows, bad_rows=bad_rows, tail=tail
         )
         draft = self._record.with_suffix(".draft")
         draft.write_text(checkpoint.model_dump_json(), encoding="utf-8")
@@ -84,7 +84,7 @@ def _read(record: Path) -> Checkpoint | None:
 
 
 @contextmanager
-def open_resumable(path: Path, identity: Callable[[], str], say: Callable[[str], None]) -> Iterator[ResumableFile]:
+def open_resumable(path: Path, identity: str, say: Callable[[str], None]) -> Iterator[ResumableFile]:
     """Write beside `path`, and replace it when the block ends well. Otherwise keep what reached a checkpoint."""
     from filelock import FileLock, Timeout
 
@@ -102,7 +102,7 @@ def open_resumable(path: Path, identity: Callable[[], str], say: Callable[[str],
         try:
             with partial.open("r+b") as file:
                 if target.exists():
-                    shutil.copymode(target, partial)
+                    partial.chmod(target.stat().st_mode | stat.S_IWUSR)
                 was_begun = record.exists()
                 resumable = ResumableFile(file, record, identity, path.suffix.lower() == ".gz")
                 if rows := resumable.resumed.rows:
@@ -110,11 +110,13 @@ def open_resumable(path: Path, identity: Callable[[], str], say: Callable[[str],
                 elif was_begun:
                     say(f"an unfinished run of {path} had other input or options: starting over")
                 yield resumable
+            if target.exists():
+                shutil.copymode(target, partial)
             partial.replace(target)
             _remove(record)
         except BaseException:
             if saved := _read(record):
-                say(f"{saved.rows:,} rows are kept in {partial.name}: the same command goes on from there")
+                say(f"{saved.rows:,} rows are kept in {partial.name}: the command that wrote them goes on from there")
             else:
                 _remove(partial)
             raise

@@ -5,6 +5,8 @@ from typing import Protocol
 
 from pydantic import BaseModel, Field
 
+from ddxkit.schema import optional
+
 CANDIDATES = 15
 
 
@@ -22,7 +24,7 @@ class Coding(BaseModel):
     title: str | None = None
     confidence: float = 0.0
     alternatives: list[Candidate] = Field(default_factory=list)
-    reason: str | None = Field(default=None, exclude_if=lambda reason: reason is None)
+    reason: str | None = optional()
 
     @property
     def candidates(self) -> list[Candidate]:

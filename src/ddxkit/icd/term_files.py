@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ddxkit.errors import InputError
 from ddxkit.files.differentials import parse_codes
-from ddxkit.files.folders import read_all_rows
+from ddxkit.files.folders import checked, read_all_rows
 from ddxkit.files.grids import HEADER_SEARCH_ROWS
 from ddxkit.files.rows import Row, column_key
 from ddxkit.files.sources import STANDARD_INPUT, Source, display_name, read_lines
@@ -42,10 +42,9 @@ def read_names(
         yield from map(NameRow, chain([first], names))
         return
     rows = read_all_rows(source, columns, encoding=encoding, option="--text-column")
-    head = list(islice(rows, HEADER_SEARCH_ROWS))
     if id_key != "id":
-        require_column(head, [id_key], name, "--id-column")
-    for row in chain(head, rows):
+        rows = checked(rows, source, lambda head, file: require_column(head, [id_key], file, "--id-column"))
+    for row in rows:
         error = row.error and f"{name}, {row.place}: {row.error}"
         yield NameRow(_first(row, columns), row.text(id_key) if id_key in row.headers else None, error)
 

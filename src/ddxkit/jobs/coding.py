@@ -1,7 +1,7 @@
 """A file of diagnosis names to codes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,7 +17,7 @@ _NAMES_A_BATCH, _CHARACTERS_A_BATCH = 2000, 1_000_000
 
 @dataclass(frozen=True)
 class CodeJob:
-    source: Path
+    source: Path = field(repr=False)
     text_column: str | None
     id_column: str | None
     encoding: str
@@ -29,14 +29,18 @@ class CodeJob:
     def can_use_gpu(self) -> bool:
         return False
 
+    @property
+    def asks_llm(self) -> bool:
+        return bool(self.coder.reranker)
+
     def other_inputs(self) -> list[Path]:
         return list(filter(None, [self.coder.overrides]))
 
     def batches(self, skip: int) -> Iterator[list[NameRow]]:
         rows = read_names(self.source, self.text_column, self.encoding, id_column=self.id_column)
-        if self.format in ("csv", "table"):  # The first batch settles the columns of all.
+        if self.format in ("csv", "table"):  # The columns are settled before a later file is seen.
             head = list(islice(rows, _NAMES_A_BATCH))
-            has_ids = any(row.id is not None for row in head)
+            has_ids = self.source.is_dir() or any(row.id is not None for row in head)
             rows = (row._replace(id=(row.id or "") if has_ids else None) for row in chain(head, rows))
         return batches(islice(rows, skip, None), _NAMES_A_BATCH, _CHARACTERS_A_BATCH, lambda row: len(row.text))
 

@@ -1,7 +1,7 @@
 """A file of cases to assessments."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ddxkit.reading.memory import SentenceMemory
 
 @dataclass(frozen=True)
 class DiagnoseJob:
-    source: Path
+    source: Path = field(repr=False)
     columns: Columns
     encoding: str
     model: str
@@ -30,6 +30,10 @@ class DiagnoseJob:
     @property
     def can_use_gpu(self) -> bool:
         return is_classifier(self.model)
+
+    @property
+    def asks_llm(self) -> bool:
+        return self.model.startswith("llm:")
 
     def other_inputs(self) -> list[Path]:
         return [Path(self.model).expanduser()] if is_classifier(self.model) else list(filter(None, [self.conditions]))

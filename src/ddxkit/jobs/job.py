@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
 
 class Job(Protocol[Row]):
-    """Settings alone, so that it can be sent to a worker. Its `repr` names all that changes the output."""
+    """Settings alone, so that it can be sent to a worker. Its `repr` and its files decide the output."""
 
     @property
     def source(self) -> Path:
@@ -33,6 +33,9 @@ class Job(Protocol[Row]):
 
     @property
     def can_use_gpu(self) -> bool: ...
+
+    @property
+    def asks_llm(self) -> bool: ...
 
     def other_inputs(self) -> list[Path]:
         """The user's other files and folders that the output depends on."""

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 import secrets
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -13,6 +15,7 @@ from ddxkit.cores import core_count
 from ddxkit.errors import InputError
 
 LOCAL = "local"
+_SECONDS_TO_ANSWER = 10
 _STORE_BYTES_A_CORE = 100_000_000
 
 
@@ -23,6 +26,8 @@ def connected(address: str) -> Iterator[None]:
         raise InputError(
             "Ray Data cannot run through Ray Client: run ddx on a node, with --ray auto or --ray HOST:PORT"
         )
+    if not re.fullmatch(rf"{LOCAL}|auto|.+:\d{{1,5}}", address):
+        raise InputError(f"--ray takes auto, HOST:PORT or nothing, not '{address}'")
     if address == LOCAL:
         # Left alone, Ray listens on every interface, and runs the code of whoever connects.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
@@ -34,7 +39,7 @@ def connected(address: str) -> Iterator[None]:
     with redirect_stdout(sys.stderr):  # Ray would report a lost worker among the results.
         try:
             _connect(address)
-        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise InputError(f"cannot use Ray at {address}: {str(error).strip().partition(chr(10))[0]}") from error
         try:
             yield
@@ -47,6 +52,9 @@ def _connect(address: str) -> None:
 
     start = partial(ray.init, address, logging_level=logging.ERROR, log_to_driver=False)
     if address != LOCAL:
+        if address != "auto":  # Ray itself would go on trying for many minutes.
+            host, _, port = address.rpartition(":")
+            socket.create_connection((host.strip("[]"), int(port)), _SECONDS_TO_ANSWER).close()
         start()
         return
     # Even with the dashboard and usage statistics off, this server asks cloud metadata addresses where it runs.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ddxkit.errors import InputError, needs_extra
-from ddxkit.files.folders import is_table_name, table_files
+from ddxkit.files.folders import data_files, is_table_name
 from ddxkit.files.output import is_replaceable, open_output, refuse_overwriting
 from ddxkit.files.resuming import Checkpoint, ResumableFile, identify, open_resumable
 from ddxkit.jobs.job import Job, Part
@@ -22,7 +22,7 @@ def run(
     `ray` is a cluster's address, or `local`. A run from a file or folder to a file resumes where it was stopped.
     """
     if ray and not _is_stored(job.source):
-        raise InputError(f"--ray needs --input to name a file or a folder, and {job.source} is neither")
+        raise InputError(f"--ray needs --input to name a file or a folder that exists, not {job.source}")
     with _destination(job, output, say) as file:
         rows, bad_rows, tail = file.resumed.rows, file.resumed.bad_rows, file.resumed.tail
         advance(rows)
@@ -67,16 +67,29 @@ class _Stream:
 
 @contextmanager
 def _destination(job: Job[Any], output: Path | None, say: Callable[[str], None]) -> Iterator[ResumableFile | _Stream]:
-    inputs = [*(table_files(job.source) if job.source.is_dir() else [job.source]), *job.other_inputs()]
-    if output and is_table_name(output) and job.source.resolve() in output.resolve().parents:
-        raise InputError(f"{output} would become part of the input: write it outside {job.source}")
-    if output and is_replaceable(output) and _is_stored(job.source):
+    tables = _tables(job.source, output, say) if job.source.is_dir() else [job.source]
+    inputs = [*tables, *job.other_inputs()]
+    # An LLM's cache resumes better: it asks again for the rows that failed.
+    if output and is_replaceable(output) and _is_stored(job.source) and not job.asks_llm:
         refuse_overwriting(output, inputs)
-        with open_resumable(output, lambda: identify(repr(job), [*inputs, _PACKAGE]), say) as file:
+        names = [path.relative_to(job.source) for path in tables]
+        with open_resumable(output, identify(repr((job, names)), [*inputs, _PACKAGE]), say) as file:
             yield file
     else:
         with open_output(output, inputs=inputs) as stream:
             yield _Stream(stream)
+
+
+def _tables(folder: Path, output: Path | None, say: Callable[[str], None]) -> list[Path]:
+    if output and is_table_name(output) and folder.resolve() in output.resolve().parents:
+        raise InputError(f"{output} would become part of the input: write it outside {folder}")
+    files = data_files(folder)
+    if others := [path for path in files if not is_table_name(path)]:
+        say(
+            f"files without a table's ending are not read: {others[0]}"
+            + f" and {len(others) - 1:,} more" * (len(others) > 1)
+        )
+    return [path for path in files if is_table_name(path)]
 
 
 def _is_stored(source: Path) -> bool:

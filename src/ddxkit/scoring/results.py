@@ -1,33 +1,28 @@
 """What scoring gives: the same in Python, in JSON and over HTTP. Scores are fractions."""
 
-from typing import Any
+from pydantic import BaseModel
 
-from pydantic import BaseModel, Field
-
-
-def _if_allowed() -> Any:
-    """A figure that is left out where the gold or the model does not allow it."""
-    return Field(default=None, exclude_if=lambda value: value is None)
+from ddxkit.schema import optional
 
 
 class Scores(BaseModel):
     """Means over `n` cases. `gtd_top1` and its like count the exact label alone, where the label set is closed."""
 
     n: int
-    hamming_loss: float | None = _if_allowed()
-    precision: float | None = _if_allowed()
-    recall: float | None = _if_allowed()
-    f1: float | None = _if_allowed()
-    gtd: float | None = _if_allowed()
-    gtd_top1: float | None = _if_allowed()
-    gtd_top3: float | None = _if_allowed()
-    gtd_top5: float | None = _if_allowed()
-    top1: float | None = _if_allowed()
-    top3: float | None = _if_allowed()
-    top5: float | None = _if_allowed()
-    hdp: float | None = _if_allowed()
-    hdr: float | None = _if_allowed()
-    hdf1: float | None = _if_allowed()
+    hamming_loss: float | None = optional()
+    precision: float | None = optional()
+    recall: float | None = optional()
+    f1: float | None = optional()
+    gtd: float | None = optional()
+    gtd_top1: float | None = optional()
+    gtd_top3: float | None = optional()
+    gtd_top5: float | None = optional()
+    top1: float | None = optional()
+    top3: float | None = optional()
+    top5: float | None = optional()
+    hdp: float | None = optional()
+    hdr: float | None = optional()
+    hdf1: float | None = optional()
 
 
 class _Named(BaseModel):
@@ -39,16 +34,16 @@ class SystemScores(Scores, _Named):
 
     answered: float
     unmapped: float
-    calibration_error: float | None = _if_allowed()
-    rank_top5: int | None = _if_allowed()
-    rank_hdf1: int | None = _if_allowed()
-    rank_shift: int | None = _if_allowed()
+    calibration_error: float | None = optional()
+    rank_top5: int | None = optional()
+    rank_hdf1: int | None = optional()
+    rank_shift: int | None = optional()
     intervals: dict[str, tuple[float, float]]
     levels: dict[str, Scores]
     chapters: dict[str, Scores]
-    groups: dict[str, Scores] | None = _if_allowed()
-    statuses: dict[str, int] | None = _if_allowed()
-    seen_in_training: int | None = _if_allowed()
+    groups: dict[str, Scores] | None = optional()
+    statuses: dict[str, int] | None = optional()
+    seen_in_training: int | None = optional()
     missing_ids: list[str]
     unknown_ids: list[str]
 

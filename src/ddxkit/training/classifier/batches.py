@@ -5,11 +5,11 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ddxkit.behaviour.mistyping import mistype
 from ddxkit.ddxplus.modifications import choose_sentences, other_terms, plain_paraphrases, reworded, stated
 from ddxkit.training.classifier.data import Example
 from ddxkit.training.classifier.notes import write_note
 from ddxkit.training.classifier.recipes import Recipe
+from ddxkit.typos import mistype
 
 _BATCHES_A_POOL = 12
 _PLAIN_REPORTS, _ALTERED_REPORTS = 0.14, 0.06

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx  # noqa: F401 - torch needs it only once training is over, which is late to find it missing
 import torch
 from torch import Tensor, nn
 
