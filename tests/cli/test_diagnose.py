@@ -1,8 +1,6 @@
 import json
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -63,18 +61,6 @@ def test_unusable_input_exits_2_with_one_line(arguments, message):
     result = ddx("diagnose", *arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert message in result.stderr
-
-
-def test_an_interrupted_run_leaves_the_old_output(tmp_path):
-    cases, output = tmp_path / "cases.csv", tmp_path / "out.jsonl"
-    cases.write_text("text\n" + "cough and fever\n" * 200_000)
-    output.write_text("old")
-    with subprocess.Popen([DDX, "diagnose", "-i", cases, "-o", output], stderr=subprocess.DEVNULL) as run:
-        while run.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*")):
-            time.sleep(0.05)
-        run.send_signal(signal.SIGINT)
-    assert output.read_text() == "old"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["cases.csv", "out.jsonl"]
 
 
 def test_an_interview_asks_again_after_a_bad_answer_and_ends_with_the_table():

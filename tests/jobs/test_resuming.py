@@ -23,9 +23,10 @@ def stop_after_a_checkpoint(process, output, how):
 def test_a_stopped_run_goes_on_and_gives_what_an_unbroken_one_does(ddx, start, write_folder, tmp_path, name, how):
     ids = write_folder(tmp_path / "cases", 6000)
     command = ("diagnose", "--input", tmp_path / "cases", "--output", tmp_path / name)
+    (tmp_path / name).write_text("earlier")
     said = stop_after_a_checkpoint(start(*command), tmp_path / name, how)
     assert ("goes on from there" in said) == (how == signal.SIGINT)
-    assert not (tmp_path / name).exists()
+    assert (tmp_path / name).read_text() == "earlier"
     with (tmp_path / f".{name}.partial").open("ab") as file:
         file.write(b'{"id": "cut sh')
 
@@ -37,6 +38,20 @@ def test_a_stopped_run_goes_on_and_gives_what_an_unbroken_one_does(ddx, start, w
     assert [each["id"] for each in json.loads(text)] == ids
     assert text == ddx(*command[:3], "--format", "json").stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cases", name]
+
+
+def test_a_run_stopped_before_its_first_checkpoint_leaves_only_the_old_output(tmp_path):
+    path = tmp_path / "out.txt"
+    path.write_text("earlier")
+
+    def interrupt():
+        with open_resumable(path, "run", print) as file:
+            file.write("one")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupt()
+    assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"out.txt": "earlier"}
 
 
 @pytest.fixture
