@@ -38,7 +38,7 @@ def start_each(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
 
 
 def spread(
-    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], *, least: int, most: int = 250
+    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], *, least: int, most: int = 128
 ) -> list[Result]:
     """Give each core chunks of `least` to `most` items, and join the results in order."""
     size = min(max(-(-len(items) // core_count()), least), most)

@@ -25,6 +25,10 @@ def test_a_line_for_each_term_in_order():
     assert (first["code"], len(first["alternatives"]), second["code"], third) == ("M10.9", 14, None, first)
 
 
+def test_a_byte_that_is_not_text_is_written_as_its_escape():
+    assert records(run("caf\udce9 gout", "--format", "jsonl"))[0]["text"] == "caf\\udce9 gout"
+
+
 def test_the_table_keeps_markup_as_text_and_explains_the_unmapped():
     table = run("[red]gout", "B23.0").stdout
     assert "[red]gout" in table

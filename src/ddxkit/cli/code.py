@@ -52,7 +52,7 @@ def code(
         run_job("Coding", job, output, ray)
     from ddxkit.files.output import open_output
     from ddxkit.icd.accuracy import measure
-    from ddxkit.icd.formats import layout
+    from ddxkit.icd.formats import layout, record_of
     from ddxkit.icd.term_files import read_gold
 
     with open_output(output, inputs=filter(None, (gold, overrides))) as stream:
@@ -60,5 +60,5 @@ def code(
             names = read_gold(gold, encoding, text_column=text_column, code_column=code_column)
             records = [stage.model_dump() for stage in measure(choice.load(), names)]
         else:
-            records = [coding.model_dump() for coding in choice.load().code(terms or ())]
+            records = [record_of(coding) for coding in choice.load().code(terms or ())]
         stream.write(layout(format_, records[0], on_terminal=is_terminal(output)).whole(records))

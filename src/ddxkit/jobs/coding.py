@@ -8,7 +8,8 @@ from pathlib import Path
 from ddxkit.batches import batches
 from ddxkit.formats import CodingFormat
 from ddxkit.icd.choice import CoderChoice
-from ddxkit.icd.formats import layout
+from ddxkit.icd.coding import Coding
+from ddxkit.icd.formats import layout, record_of
 from ddxkit.icd.term_files import NameRow, read_names
 from ddxkit.jobs.job import Part
 
@@ -51,9 +52,7 @@ class CodeJob:
             """A damaged row is reported, and stays in its place as unmapped."""
             codings = coder.code("" if row.error else row.text for row in rows)
             records = [
-                ({} if row.id is None else {"id": row.id})
-                | coding.model_dump()
-                | ({"text": row.text, "reason": row.error} if row.error else {})
+                record_of(Coding(text=row.text, reason=row.error) if row.error else coding, row.id)
                 for row, coding in zip(rows, codings, strict=True)
             ]
             pieces = layout(self.format, records[0], on_terminal=self.on_terminal)
