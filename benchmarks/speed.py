@@ -1,6 +1,6 @@
 """Every feature through Python, the command line and HTTP, at three sizes, with the peers in the same run.
 
-    python benchmarks/speed.py DATA [--only general --only code] [--classifier DIR]
+    python benchmarks/speed.py DATA [--only general --only code] [--classifier DIR] [--no-sizes] [--no-peers]
 
 DATA holds language/, icd/ and ddxplus/. Prints the Markdown tables of docs/figures.md.
 """
@@ -16,7 +16,7 @@ from typing import Annotated, NamedTuple
 import httpx
 import inputs
 import typer
-from timing import DDX, medians, run_call, run_command, serving
+from timing import DDX, Peers, medians, run_call, run_command, serving
 
 import ddxkit
 from ddxkit.behaviour.checklist import checklist
@@ -25,7 +25,6 @@ from ddxkit.ddxplus import preparing
 from ddxkit.server import limits
 
 Work = Callable[[], object]
-Rates = dict[str, float]
 
 USUAL = {
     "general": 400,
@@ -36,16 +35,16 @@ USUAL = {
     "score, 30,000 codes": 10_000,
 }
 USUAL |= {"score with report": 10_000, "prepare": 20_000, "checklist": 50}
-_PEERS_NOTES = 16
+_PEERS_NOTES, _PEERS_NAMES = 16, 1000
 
 
 class Ways(NamedTuple):
-    """One job at one size. `peers` times the others on the same input."""
+    """One job at one size. `peers` gives the others, on the same input."""
 
     python: Work
     command: Sequence[object] | None
     http: Work | None = None
-    peers: Callable[[], Rates] = dict
+    peers: Callable[[], Peers] = dict
 
 
 class Jobs:
@@ -62,7 +61,7 @@ class Jobs:
             "prepare": self._prepare,
             "checklist": self._checklist,
         }
-        self._bert: Rates = {}
+        self._bert: Peers = {}
 
     def _post(self, path: str, **body: object) -> None:
         self._client.post(path, **body).raise_for_status()
@@ -78,7 +77,7 @@ class Jobs:
     def _diagnose(self, name: str, size: int) -> Ways:
         notes, model = inputs.notes(self._data, size), ddxkit.load(name)
 
-        def peers() -> Rates:
+        def peers() -> Peers:
             self._bert = self._bert or _peers().bert(inputs.notes(self._data, _PEERS_NOTES), self._folder)
             return self._bert
 
@@ -95,7 +94,7 @@ class Jobs:
             partial(ddxkit.code, names),
             ["code", "-i", self._file("names", "text", names), "-o", self._folder / "out.jsonl"],
             partial(self._post_parts, "/v1/code", "terms", names, limits.TERMS),
-            lambda: _peers().retrieval(names),
+            lambda: _peers().retrieval(names[:_PEERS_NAMES]),
         )
 
     def _score(self, codes: int, size: int) -> Ways:
@@ -137,8 +136,7 @@ def _peers():
     return peers
 
 
-def _time(name: str, job: Callable[[int], Ways]) -> float:
-    """Prints the feature's rows, and gives its Python rate at the usual size."""
+def _by_size(name: str, job: Callable[[int], Ways]) -> None:
     sizes, cells, seconds = (1, USUAL[name], 10 * USUAL[name]), {}, {}
     for size in sizes:
         ways = job(size)
@@ -155,14 +153,31 @@ def _time(name: str, job: Callable[[int], Ways]) -> float:
         share = f"{seconds['Python', sizes[2]] / largest:.0%}" if largest and way != "Python" else ""
         title = f"{name} ({sizes[1]:,})" if way == "Python" else ""
         _row(title, way, *(cells.get((way, size), "over the limit") for size in sizes), share)
-    return sizes[1] / seconds["Python", sizes[1]]
+
+
+def _beside_peers(name: str, ways: Ways) -> None:
+    """A peer is taken at its best batch size."""
+    if not (peers := ways.peers()):
+        return
+    works = {f"{peer} {place}": work for peer, (_, own) in peers.items() for place, work in enumerate(own)}
+    seconds = medians({key: partial(run_call, work) for key, work in (works | {"ours": ways.python}).items()})
+    ours = USUAL[name] / seconds["ours"][0]
+    for peer, (count, own) in peers.items():
+        rate = count / min(seconds[f"{peer} {place}"][0] for place in range(len(own)))
+        _row(name, f"{ours:,.0f}/s", peer, f"{rate:,.{int(rate < 100)}f}/s", f"{ours / rate:.1f}")
 
 
 def _row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def main(data: Path, only: Annotated[list[str] | None, typer.Option()] = None, classifier: str = "") -> None:
+def main(
+    data: Path,
+    only: Annotated[list[str] | None, typer.Option()] = None,
+    classifier: str = "",
+    sizes: bool = True,
+    peers: bool = True,
+) -> None:
     chosen = only or list(USUAL)
     os.environ["no_proxy"] = "127.0.0.1"
     with TemporaryDirectory() as folder:
@@ -181,13 +196,15 @@ def main(data: Path, only: Annotated[list[str] | None, typer.Option()] = None, c
             print(
                 f"{core_count()} cores. `ddx --help`: {medians({'': partial(run_command, '--help')})[''][0]:.2f} s.\n"
             )
-            _row("Feature (usual size)", "Through", "One item", "Usual size", "Ten times that", "Of Python's rate")
-            print("|---|---|--:|--:|--:|--:|")
-            rates = {name: _time(name, jobs[name]) for name in chosen}
-        print("\n| Feature | Peer | Its rate | Python at the usual size, times that |\n|---|---|--:|--:|")
-        for name in chosen:
-            for peer, rate in jobs[name](USUAL[name]).peers().items():
-                _row(name, peer, f"{rate:,.{int(rate < 100)}f}/s", f"{rates[name] / rate:.1f}")
+            if sizes:
+                _row("Feature (usual size)", "Through", "One item", "Usual size", "Ten times that", "Of Python's rate")
+                print("|---|---|--:|--:|--:|--:|")
+                for name in chosen:
+                    _by_size(name, jobs[name])
+        if peers:
+            print("\n| Feature | Python, usual size | Peer | Its rate | Ratio |\n|---|--:|---|--:|--:|")
+            for name in chosen:
+                _beside_peers(name, jobs[name](USUAL[name]))
 
 
 if __name__ == "__main__":

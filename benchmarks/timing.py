@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+Peers = dict[str, tuple[int, list[Callable[[], object]]]]
+
 DDX = str(Path(sys.executable).with_name("ddx"))
 # A child's peak memory starts from its parent's, so a bare interpreter launches the command.
 _LAUNCHER = """import resource, subprocess, sys, time
