@@ -75,6 +75,25 @@ def test_chosen_columns(tmp_path):
         next(read_cases(path, columns=Columns(text="clinical note", age="years")))
 
 
+@pytest.mark.parametrize(
+    ("headers", "cells", "chosen", "years"),
+    [
+        ("Age (months)", "6", "age", 0.5),
+        ("Age (in months)", "2 years", "age", 2),
+        ("ageMonths", "N/A", "age", None),
+        ("age_in_days,Age [years]", "3,40", "age", 40),
+        ("age_years,age_months", ",18", "age", 1.5),
+        ("Child (mo)", "18", "child (mo)", 1.5),
+        ("gestational_age_weeks,age_group", "32,4", "age", None),
+    ],
+)
+def test_a_header_gives_the_unit_of_age(tmp_path, headers, cells, chosen, years):
+    path = tmp_path / "cases.csv"
+    path.write_text(f"text,{headers}\ncough,{cells}\n")
+    (record,) = read_cases(path, columns=Columns(age=chosen))
+    assert record.case.age == years
+
+
 def test_ddxplus_patients_are_rendered(tmp_path):
     path = tmp_path / "patients.csv"
     path.write_text(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from ddxkit.errors import InputError
-from ddxkit.files.demographics import parse_age, parse_sex
+from ddxkit.files.demographics import age_cell, parse_age, parse_sex
 from ddxkit.files.differentials import Entry, parse_codes, parse_differential
 from ddxkit.files.folders import checked, read_all_rows
 from ddxkit.files.rows import Row, cell_text, column_key
@@ -135,7 +135,7 @@ def read_patient(row: Row, columns: Columns, with_gold: bool = True) -> "Patient
     """A chosen column stands in for DDXPlus's own."""
     from ddxkit.ddxplus.patients import parse_patient
 
-    cells = {"age": row.get(columns.age), "sex": _sex_cell(row, columns), "evidences": row.get("evidences")}
+    cells = {"age": age_cell(row, columns.age), "sex": _sex_cell(row, columns), "evidences": row.get("evidences")}
     if with_gold:
         cells["pathology"] = row.get("pathology" if columns.diagnosis == "diagnosis" else columns.diagnosis)
         listed = "differential_diagnosis" if columns.differential == "differential" else columns.differential
@@ -171,4 +171,4 @@ def _fill(record: CaseRecord, columns: Columns, with_gold: bool) -> None:
         raise InputError(f"'{columns.text}' is missing")
     if isinstance(cell := row.get(columns.text), (list, dict, bytes)):
         raise InputError(f"'{columns.text}' is not text")
-    record.case = make_case(cell_text(cell), row.get(columns.age), _sex_cell(row, columns), record.id)
+    record.case = make_case(cell_text(cell), age_cell(row, columns.age), _sex_cell(row, columns), record.id)

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from ddxkit.errors import InputError
-from ddxkit.files.rows import cell_text
+from ddxkit.files.rows import Row, cell_text, column_key
 from ddxkit.schema import MAX_AGE, Sex
 
 _UNKNOWN = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "unk", "not known", "not stated"}
@@ -18,6 +18,8 @@ _UNITS_PER_YEAR = {"y": 1, "m": 12, "w": 365.25 / 7, "d": 365.25}
 _UNIT = r"y(?:ears?|rs?|/?o|\.o)?|m(?:onths?|ths?|os?)?|w(?:eeks?|ks?)?|d(?:ays?)?"
 _AGE_PART = rf"((?:\d+(?:,\d\d?|\.\d*)?|\.\d+)(?:e[+-]?\d\d?)?)\+?[ -]*({_UNIT})?"
 _AGE = re.compile(rf"{_AGE_PART}(?:(?<=[a-z]),? ?{_AGE_PART}(?<=[a-z]))?(?:[ -]old)?")
+_UNIT_IN_HEADER = re.compile(r"[_(\[](years?|yrs?|months?|mos?|mths?|weeks?|wks?|days?)[)\]]?$")
+_AGE_HEADER = re.compile(rf"age(?:_?[(\[]?in)?_?{_UNIT_IN_HEADER.pattern}")
 
 
 def _plain(cell: str) -> str:
@@ -27,6 +29,22 @@ def _plain(cell: str) -> str:
 def _quoted(text: str) -> str:
     """A long cell may be a note in the wrong column, which a message must not repeat."""
     return f" '{text}'" if len(text) <= 12 else ""
+
+
+def age_cell(row: Row, column: str) -> object:
+    """A header such as `Age (months)` or `age_in_days` gives the unit of its bare numbers."""
+    for key, unit in _age_columns(column_key(column), tuple(row.cells)):
+        if text := row.text(key):
+            return f"{text} {unit}" if unit and text[-1].isdecimal() else text
+    return None
+
+
+@lru_cache(maxsize=64)
+def _age_columns(chosen: str, keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The columns to try, each with its unit. The longest unit comes first."""
+    spelled = [key for key in keys if key == chosen or (chosen == "age" and _AGE_HEADER.fullmatch(key))]
+    units = {key: found[1][0] if (found := _UNIT_IN_HEADER.search(key)) else "" for key in spelled}
+    return sorted(units.items(), key=lambda column: _UNITS_PER_YEAR.get(column[1], 0))
 
 
 def parse_age(value: object) -> float | None:

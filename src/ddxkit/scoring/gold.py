@@ -10,7 +10,7 @@ import numpy as np
 
 from ddxkit.errors import InputError
 from ddxkit.files.cases import Columns, Gold, read_gold
-from ddxkit.files.demographics import parse_age, parse_sex
+from ddxkit.files.demographics import age_cell, parse_age, parse_sex
 from ddxkit.files.rows import Row, column_key
 from ddxkit.files.tables import require_column
 from ddxkit.icd.tree import spell_code
@@ -92,7 +92,7 @@ def group_of(row: Row, by: str, columns: Columns, age: float | None = None, sex:
     """The row's value in the column `by`, with ages in bands. `age` and `sex` stand in for empty cells."""
     with suppress(InputError):
         if column_key(by) in ("age", column_key(columns.age)):
-            years = parse_age(row.get(columns.age) if row.text(columns.age) else age)
+            years = parse_age(age_cell(row, columns.age) or age)
             return "unknown" if years is None else next(name for limit, name in _AGE_GROUPS if years < limit)
         if column_key(by) in ("sex", column_key(columns.sex)):
             return parse_sex(row.text(columns.sex) or sex) or "unknown"
