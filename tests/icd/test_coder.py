@@ -28,6 +28,7 @@ angina = I20.9
 unstable angina = I20.0
 ALL = C91.00
 2. **Pulmonary embolism (PE)** - sudden dyspnoea after a flight = I26.99
+<li><b>Gout</b>&nbsp;</li> = M10.9
 j189 = J18.9
 Pneumonia (J18.9) = J18.9
 Trisomy 21 (T21) = Q90.9

@@ -1,5 +1,6 @@
 """Takes a written diagnosis apart: `2. **Likely PE (massive)** - sudden dyspnoea` names one thing, among remarks."""
 
+import html
 import re
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from ddxkit.icd.wording import plain
 
 _MARKUP = re.compile(r"^[\s>#*_•–-]*(?:\(?\d{1,2}\s?(?:[.):]|-(?=\s|[A-Z]{2}))(?!\d))?|[*`]")
+_TAG = re.compile(r"(?i)</?(?:[abipu]|br|div|em|h[1-6]|li|[ou]l|span|strong|t[dhr])(?: [^<>]*|/)?>")
+_ENTITY = re.compile(r"&#?\w{2,8};")  # With its semicolon: `ear&notch` holds no `&not`.
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)(?:[)\]]|$)")
 _HEDGE = re.compile(
     r"\b(?:(?:most|less|least|more|very|highly) )?(?:possibl[ey]|probabl[ey]|(?:un)?likely|suspected|presumed"
@@ -50,7 +53,7 @@ class Readings(NamedTuple):
 
 
 def readings(text: str) -> Readings:
-    text = _MARKUP.sub("", text)
+    text = _MARKUP.sub("", _ENTITY.sub(lambda found: html.unescape(found[0]), _TAG.sub(" ", text)))
     bare = _BRACKETS.sub(" ", text)
     whole = f"{inverted[2]} {inverted[1]}" if (inverted := _INVERTED.fullmatch(text.strip())) else None
     name, *remarks = [part for part in _REMARK.split(bare) if _unhedged(part)] or [""]
