@@ -44,6 +44,7 @@ READINGS = [
     ("No pain in the chest, but my left knee is swollen", "-chest_pain knee_swelling"),
     ("Pain in the chest radiating to the jaw", "chest_pain jaw_radiation !jaw_pain"),
     ("terible headahce and vomitting", "head_pain vomiting"),
+    ("A man in his forties with cough", "cough !sex_between_men"),
     ("Teenage boy with knee pain", "knee_pain"),
     ("My husband snores. I have a headache.", "head_pain !snoring"),
     ("I cough. My father has asthma. He also has gout.", "family_gout !gout"),

@@ -117,6 +117,8 @@ def test_a_duration(form):
     [
         ("for a week and a half", [10.5]),
         ("for 48 h", [2]),
+        ("for 1/2 hour", [0.021]),
+        ("for ½ day", [0.5]),
         ("for 1,000 days", [1000]),
         ("it hurts 24/7", []),
         ("fainted for a second time", []),
@@ -141,6 +143,9 @@ def test_an_age(form):
     [
         ("6 m.o. boy", 0.5),
         ("18 m/o", 1.5),
+        ("a man in his forties", 45),
+        ("in her late eighties", 85),
+        ("in my 20's", 25),
         ("A 3 day old cut on the hand of a 40 year old", 40),
         ("3 year old dog bite", 3),
         ("Gestational age 32 weeks. She is 28.", 28),

@@ -12,7 +12,7 @@ _DURATION_STEPS = (1, 7, 45, 365)
 
 _DAYS = {"s": 1 / 86400, "mi": 1 / 1440, "h": 1 / 24, "d": 1, "n": 1, "w": 7, "f": 14, "m": 30.4, "y": 365}
 _FRACTIONS = {"60": 1 / 1440, "24": 1 / 24, "7": 1, "52": 7, "12": 30.4}
-_VAGUE = r"(?:a )?couple(?: of)?|(?:a )?few|several|many|half an?|an?|(?:the )?(?:past|last)"
+_VAGUE = r"(?:a )?couple(?: of)?|(?:a )?few|several|many|half an?|1/2(?: an?)?|½|an?|(?:the )?(?:past|last)"
 _LENGTH = re.compile(
     r"(?<![a-wyz])(?=\w)"  # Only for speed: most places are inside a word.
     r"(?:(?:(?<![\w/.])|(?<=\bx))"
@@ -67,7 +67,7 @@ def _days(found: re.Match[str]) -> float:
         return int(found["part"]) * _FRACTIONS[found["whole"]]
     unit, vague = found["unit"], found["vague"]
     if vague:
-        count = 2 if "couple" in vague else 0.5 if "half" in vague else 3 if unit.endswith("s") else 1
+        count = 2 if "couple" in vague else 0.5 if vague[0] in "h1½" else 3 if unit.endswith("s") else 1
     else:
         count = number(found["count"])
     return (count + 0.5 * bool(found["half"])) * _DAYS["mi" if unit.startswith("mi") else unit[0]]

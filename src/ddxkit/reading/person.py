@@ -7,10 +7,12 @@ from ddxkit.schema import MAX_AGE, Sex
 
 _FEMALE = "female|woman|lady|girl|gal|schoolgirl|housewife|primigravida|multigravida|primip|multip"
 _MALE = "male|man|gentleman|gent|boy|guy|bloke|lad|schoolboy|dude"
+PERSON = re.compile(f"(?:an? )?(?:{_FEMALE}|{_MALE})")
 _HER_KIN = "daughter|wife|mother|mum|mom|sister|girlfriend|grandmother|grandma|granny|granddaughter|aunt|niece"
 _HIS_KIN = "son|husband|hubby|father|dad|brother|boyfriend|grandfather|grandpa|grandad|grandson|uncle|nephew"
 RELATIONS = f"{_HER_KIN}|{_HIS_KIN}|partner|friend|roommate|flatmate"
 _KIN = f"{RELATIONS}|girl|boy|baby|child|kid|toddler|infant|newborn|teenager|little one"
+_DECADES = "twent|thirt|fort|fift|sixt|sevent|eight|ninet"
 _UNIT = r"(?P<unit>y(?:ea)?rs?|y|mo(?:nth)?s?|mths?|w(?:ee)?ks?|m(?=[/.]o\b)|days?|hours?)"
 _COUNT = rf"(?<![\w./])(?P<count>{NUMBER})"
 _NO_MEASURE = (
@@ -45,7 +47,7 @@ _STATED_AGE = re.compile(
     rf"(?:[ -]?{_UNIT.replace('unit', 'labelled_unit')}\b)?"
     rf"|(?:(?:{_FEMALE}|{_MALE})(?: (?!(?:{_READING})\b)\w+)?[ ,(]+|^[mf][ /,]{{0,2}})"
     rf"(?P<after>[0-9]{{1,3}}){_NO_MEASURE}"
-    rf"|in (?:her|his|my) (?:early |late |mid[- ]?)?(?P<decade>[2-9]0)'?s)"
+    rf"|in (?:her|his|my) (?:early |late |mid[- ]?)?(?P<decade>[2-9]0|(?:{_DECADES})(?=ies))(?:'?|ie)s)"
 )
 _IS_AGED = (
     rf" (?:only |just |now |almost |nearly |an? )?(?P<count>{NUMBER})(?:[ -]?{_UNIT}\b(?! (?:pregnant|along"
@@ -103,7 +105,9 @@ def _years(found: re.Match[str]) -> float:
     groups = {name: text for name, text in found.groupdict().items() if text}
     unit = groups.pop("unit", None) or groups.pop("labelled_unit", "y")
     [(name, count)] = groups.items()
-    return round(number(count) * _YEARS[unit[0]] + 5 * (name == "decade"), 3)
+    if name == "decade":
+        return number(count if count.isdecimal() else count + "y") + 5
+    return round(number(count) * _YEARS[unit[0]], 3)
 
 
 def read_sex(note: str, relative: re.Match[str] | None) -> Sex | None:

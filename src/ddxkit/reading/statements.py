@@ -8,6 +8,7 @@ from itertools import pairwise
 from ddxkit.knowledge.vocabulary import FEATURES, vocabulary
 from ddxkit.reading.durations import DURATIONS, durations
 from ddxkit.reading.mention import UNREAD, Mention
+from ddxkit.reading.person import PERSON
 from ddxkit.reading.scales import scores
 from ddxkit.reading.spelling import WORD
 from ddxkit.reading.vitals import ADULT_RANGES_FROM, vital_signs
@@ -50,7 +51,8 @@ class Tagged:
     def add(self, tagged: list[Mention]) -> None:
         original = self.original or int
         self._doubtful = [(original(m.start), original(m.end)) for m in tagged if m.finding == UNREAD]
-        self.mentions = [mention for mention in tagged if mention.finding != UNREAD]
+        # By itself, `man` or `girl` says who the patient is, and is no finding.
+        self.mentions = [m for m in tagged if m.finding != UNREAD and not PERSON.fullmatch(self.text, m.start, m.end)]
 
     def statements(self, age: float | None) -> tuple[list[Mention], list[Span]]:
         """What the sentence states of a patient of this age, and its parts that were not understood."""
