@@ -49,6 +49,9 @@ def test_unmentioned_pregnancy_does_not_exclude_an_ectopic():
         "His face is drooping and his speech is slurred.",
         "I have been thinking about killing myself.",
         "3-week-old baby, temperature 38.4",
+        "I can't pass any urine and my lower belly hurts",
+        "Fever, and the redness on my leg is spreading fast with unbearable pain",
+        "He choked on a grape and now he is wheezing",
     ],
 )
 def test_red_flags_hold_for_both_models(text):
