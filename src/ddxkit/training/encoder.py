@@ -23,12 +23,12 @@ class Layer(nn.Module):
         self.output_norm = nn.LayerNorm(width, epsilon)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
-        batch, length, width = states.shape
+        batch, length, _ = states.shape
         # On a CPU, attention over short texts is quicker in float32 than in bfloat16.
         query, key, value = self.qkv(states).float().view(batch, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
         with torch.autocast("cpu", enabled=False):
             context = functional.scaled_dot_product_attention(query, key, value, mask)
-        states = self.attended_norm(states + self.attended(context.transpose(1, 2).reshape(batch, length, width)))
+        states = self.attended_norm(states + self.attended(context.transpose(1, 2).flatten(2)))
         output: Tensor = self.output_norm(states + self.contract(functional.gelu(self.expand(states))))
         return output
 

@@ -16,6 +16,7 @@ from ddxkit.icd.retrieval import SCALE
 from ddxkit.training.coder.augment import reword
 from ddxkit.training.coder.labels import Labels
 from ddxkit.training.coder.terms import Term
+from ddxkit.training.device import native_bfloat16
 from ddxkit.training.encoder import Encoder
 
 LAYERS = 4
@@ -71,7 +72,7 @@ def initialise(model: Retriever, terms: list[Term], labels: Labels, tokenizer: T
     pairs = [(label, text) for label, texts in wordings.items() for text in sorted(set(texts), key=len)[:2]]
     states = torch.zeros(len(pairs), model.encoder.width)
     for places, input_ids in batches([" ".join(text.split()[:9]) for _, text in pairs], tokenizer):
-        with torch.autocast("cpu", dtype=torch.bfloat16):
+        with native_bfloat16():
             states[places] = model.encoder(input_ids).mean(1).float()
     variances, axes = torch.linalg.eigh(torch.cov(states.T))
     model.projection.weight.copy_((axes[:, -WIDTH:] / variances[-WIDTH:] ** 0.25).T)
@@ -96,7 +97,7 @@ def fit(model: Retriever, terms: list[Term], labels: Labels, tokenizer: Tokenize
         seen += len(batch)
         if seen >= examples:
             return
-        with torch.autocast("cpu", dtype=torch.bfloat16):
+        with native_bfloat16():
             similarities = (SCALE * model(input_ids)) @ model.code_vectors().T
         loss = _loss(similarities.float().log_softmax(1), batch, labels)
         (loss / _BATCH).backward()  # type: ignore[no-untyped-call]

@@ -18,6 +18,7 @@ from ddxkit.ddxplus.seen import save_seen
 from ddxkit.files.tables import read_rows
 from ddxkit.models.ddxplus.model import BLOCKS, FEATURES_FILE, NETWORK_FILE, WEIGHTS
 from ddxkit.training.ddxplus.views import REPORT, Views
+from ddxkit.training.device import native_bfloat16
 
 _WIDTH, _INNER_WIDTH, _BATCH = 320, 512, 512
 _UNKNOWN = -100
@@ -34,7 +35,7 @@ class Network(nn.Module):
         self.membership, self.truth = nn.Linear(_WIDTH, len(labels())), nn.Linear(_WIDTH, len(labels()))
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        with torch.autocast("cpu", torch.bfloat16):
+        with native_bfloat16():
             state = self.embed(inputs).float()
             for expand, contract in zip(self.expand, self.contract, strict=True):
                 state = state + contract(expand(functional.rms_norm(state, [_WIDTH], eps=1e-6)).relu())

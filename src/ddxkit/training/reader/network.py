@@ -1,8 +1,9 @@
-"""The tagger as a torch module: its loss, its first weights and its export."""
+"""The tagger as a torch module: its outputs, its first weights and its export."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from safetensors.torch import save_file
@@ -13,12 +14,22 @@ from torch.nn import functional
 from ddxkit.encoder import group_by_length
 from ddxkit.knowledge.vocabulary import vocabulary
 from ddxkit.reading import tagger
+from ddxkit.training.device import native_bfloat16
 from ddxkit.training.encoder import Encoder
 from ddxkit.training.encoder_onnx import EncoderGraph
 from ddxkit.training.reader.examples import IGNORED, Batch
 
 _VECTOR_WIDTH = 192
 _SHARPNESS = 22.0
+
+
+class Outputs(NamedTuple):
+    """Each token's state, and logits. `choices` are those of `Batch.targets`; `features` are for body sites only."""
+
+    states: Tensor
+    boundaries: Tensor
+    choices: tuple[Tensor, ...]
+    features: Tensor
 
 
 class TaggerNetwork(nn.Module):
@@ -28,23 +39,14 @@ class TaggerNetwork(nn.Module):
         self.head = nn.Linear(encoder.width, tagger.FEATURE.stop + _VECTOR_WIDTH)
         self.class_vectors = nn.Parameter(torch.randn(len(classes), _VECTOR_WIDTH) / _VECTOR_WIDTH**0.5)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """The losses of boundaries, classes, polarity, subject, side and features."""
-        with torch.autocast(batch.input_ids.device.type, torch.bfloat16):
-            states = self.encoder(batch.input_ids, batch.input_ids != 0)
-        outputs = self.head(states.float()).flatten(0, 1)
-        spans = batch.pooling @ outputs
+    def forward(self, batch: Batch) -> Outputs:
+        with native_bfloat16(batch.input_ids.device.type):
+            states = self.encoder(batch.input_ids, batch.input_ids != 0).float().flatten(0, 1)
+        tokens = self.head(states)
+        spans, sites = batch.pooling @ tokens, batch.targets[:, 3] != IGNORED
         classes = functional.normalize(spans[:, tagger.VECTOR]) @ self._scaled_vectors().T
-        logits = (classes, spans[:, tagger.POLARITY], spans[:, tagger.SUBJECT], spans[:, tagger.SIDE])
-        sites = batch.targets[:, 3] != IGNORED
-        totals = [
-            functional.cross_entropy(outputs[:, tagger.BOUNDARY], batch.boundaries.flatten(), reduction="sum") / 2,
-            *(functional.cross_entropy(x, y, reduction="sum") for x, y in zip(logits, batch.targets.T, strict=True)),
-            functional.binary_cross_entropy_with_logits(
-                spans[sites, tagger.FEATURE], batch.features[sites], reduction="sum"
-            ),
-        ]
-        return torch.stack(totals) / (len(outputs) / 7)
+        choices = (classes, spans[:, tagger.POLARITY], spans[:, tagger.SUBJECT], spans[:, tagger.SIDE])
+        return Outputs(states, tokens[:, tagger.BOUNDARY], choices, spans[sites, tagger.FEATURE])
 
     def _scaled_vectors(self) -> Tensor:
         return _SHARPNESS * functional.normalize(self.class_vectors)
