@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ COMPLAINTS = ["cough", "fever", "chest pain", "headache", "a rash", "vomiting", 
 
 @pytest.fixture(scope="session")
 def start():
+    # A shell's background job ignores SIGINT, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
     def start(*arguments, **options):
         command = [Path(sys.executable).with_name("ddx"), *map(str, arguments)]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
