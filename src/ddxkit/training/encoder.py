@@ -1,10 +1,15 @@
 """A small BERT in plain torch, lean enough to fine-tune on a CPU."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
+
+from ddxkit.encoder import group_by_length
 
 BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -72,6 +77,22 @@ class Encoder(nn.Module):
         for layer in self.layers:
             states = layer(states, keys)
         return states
+
+    @torch.no_grad()
+    def observe(
+        self, samples: Sequence[Sequence[int]], parts: Iterable[nn.Module]
+    ) -> tuple[dict[nn.Module, Tensor], Tensor]:
+        """What each of the `parts` is given for the samples, and the final states: a row a token."""
+        seen = defaultdict(list)
+        hooks = [
+            part.register_forward_pre_hook(lambda part, inputs: seen[part].append(inputs[0].flatten(0, 1)))
+            for part in parts
+        ]
+        batches = (torch.tensor([samples[place] for place in places]) for places in group_by_length(samples))
+        states = torch.cat([self(batch).flatten(0, 1) for batch in batches])
+        for hook in hooks:
+            hook.remove()
+        return {part: torch.cat(inputs) for part, inputs in seen.items()}, states
 
 
 def load_tokenizer(name: str = BASE_MODEL) -> Tokenizer:

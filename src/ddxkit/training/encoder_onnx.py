@@ -8,7 +8,6 @@ Activation scales are fixed here, from the samples: scales chosen at run time wo
 its result.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from onnx import helper, numpy_helper
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from ddxkit.encoder import MODEL_FILE, TOKENIZER_FILE, group_by_length
+from ddxkit.encoder import MODEL_FILE, TOKENIZER_FILE
 from ddxkit.training.encoder import Encoder, Layer
 
 _FUSED = "com.microsoft"
@@ -39,7 +38,8 @@ class EncoderGraph:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._outputs: list[onnx.ValueInfoProto] = []
-        self._inputs_seen, self.sample_states = _observe(encoder, samples)
+        linears = (part for part in encoder.modules() if isinstance(part, nn.Linear))
+        self._inputs_seen, self.sample_states = encoder.observe(samples, linears)
         self.states = self._embed(encoder)
         for layer in encoder.layers:
             assert isinstance(layer, Layer)
@@ -108,22 +108,6 @@ def quantise_rows(matrix: Tensor, limit: int = 127) -> tuple[Tensor, Tensor]:
     """An int8 matrix, and the scale of each of its rows."""
     scales = matrix.detach().abs().amax(1).clamp_min(1e-8) / limit
     return (matrix.detach() / scales[:, None]).round().to(torch.int8), scales
-
-
-@torch.no_grad()
-def _observe(encoder: Encoder, samples: Sequence[Sequence[int]]) -> tuple[dict[nn.Module, Tensor], Tensor]:
-    """What each linear layer is given for the samples, and the final states: a row a token."""
-    seen = defaultdict(list)
-    hooks = [
-        part.register_forward_pre_hook(lambda part, inputs: seen[part].append(inputs[0].flatten(0, 1)))
-        for part in encoder.modules()
-        if isinstance(part, nn.Linear)
-    ]
-    batches = (torch.tensor([samples[place] for place in places]) for places in group_by_length(samples))
-    states = torch.cat([encoder(batch).flatten(0, 1) for batch in batches])
-    for hook in hooks:
-        hook.remove()
-    return {part: torch.cat(inputs) for part, inputs in seen.items()}, states
 
 
 def _activation_range(samples: Tensor) -> tuple[np.float32, np.uint8]:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ddxkit.encoder import group_by_length
 from ddxkit.training.encoder import Encoder, Layer
 
 _DAMPING = 0.01
@@ -18,23 +17,19 @@ _DAMPING = 0.01
 @torch.no_grad()
 def prune(encoder: Encoder, samples: Sequence[Sequence[int]], *, heads: int, inner_width: int) -> None:
     """In place. `samples` are typical texts, with many times more tokens than a layer has inner units."""
-    batches = [torch.tensor([samples[place] for place in places]) for places in group_by_length(samples)]
+
+    def inputs_of(linear: nn.Linear) -> Tensor:
+        seen, _ = encoder.observe(samples, [linear])
+        return seen[linear]
+
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
         width = layer.attended.in_features
-        kept = _drop_inputs(layer.attended, _inputs(layer.attended, encoder, batches), width // layer.heads, heads)
+        kept = _drop_inputs(layer.attended, inputs_of(layer.attended), width // layer.heads, heads)
         _keep_outputs(layer.qkv, torch.cat([kept + part * width for part in range(3)]))
         layer.heads = heads
-        kept = _drop_inputs(layer.contract, _inputs(layer.contract, encoder, batches), 1, inner_width)
+        kept = _drop_inputs(layer.contract, inputs_of(layer.contract), 1, inner_width)
         _keep_outputs(layer.expand, kept)
-
-
-def _inputs(linear: nn.Linear, encoder: Encoder, batches: list[Tensor]) -> Tensor:
-    seen: list[Tensor] = []
-    with linear.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].flatten(0, 1))):
-        for batch in batches:
-            encoder(batch)
-    return torch.cat(seen)
 
 
 def _drop_inputs(linear: nn.Linear, inputs: Tensor, size: int, wanted: int) -> Tensor:
