@@ -67,7 +67,8 @@ def _days(found: re.Match[str]) -> float:
         return int(found["part"]) * _FRACTIONS[found["whole"]]
     unit, vague = found["unit"], found["vague"]
     if vague:
-        count = 2 if "couple" in vague else 0.5 if vague[0] in "h1½" else 3 if unit.endswith("s") else 1
+        is_half = vague.startswith(("half", "1/2", "½"))
+        count = 2 if "couple" in vague else 0.5 if is_half else 3 if unit.endswith("s") else 1
     else:
         count = number(found["count"])
     return (count + 0.5 * bool(found["half"])) * _DAYS["mi" if unit.startswith("mi") else unit[0]]
